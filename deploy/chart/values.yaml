@@ -1,0 +1,89 @@
+# No image is published. Build deploy/Dockerfile, push it to a registry of yours, and name it here.
+image:
+  repository: kubedouble
+  # Empty means the chart's appVersion.
+  tag: ''
+  # Such as sha256:... It wins over the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+  # Names of Secrets in the release's namespace.
+  pullSecrets: []
+
+# On OpenShift: leaves user IDs to the namespace's range, and gives the pruner CRI-O's paths and the privileged SCC.
+openshift: false
+
+# The class of every pod whose own priorityClassName is empty.
+priorityClass:
+  create: true
+  # Empty means a name made from the release's. With create: false, name a class that exists, or none is used.
+  name: ''
+  # Above ordinary workloads, so that a full node makes room, and far below the system's classes.
+  value: 1000000
+
+watch:
+  enabled: true
+  # The longest and the shortest pause between two runs of the rules.
+  interval: 1m
+  debounce: 10s
+  # Findings beyond so many are counted, but get no series of their own.
+  maxSeries: 500
+  # Rules to leave out.
+  ignore: []
+  port: 9464
+  resources:
+    requests: { cpu: 100m, memory: 512Mi }
+    limits: { cpu: '1', memory: 1Gi }
+  priorityClassName: ''
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: { kubernetes.io/os: linux }
+  tolerations: []
+  affinity: {}
+
+# These need the Prometheus Operator's CRDs.
+monitoring:
+  # A ServiceMonitor for watch, and a PodMonitor for the pruner.
+  scrape: false
+  # A PrometheusRule with the alerts of files/alerts.yaml.
+  alerts: false
+  interval: 30s
+  # For the selectors of your Prometheus, such as release: kube-prometheus-stack.
+  labels: {}
+  # Where you serve the docs folder. The default is its path in the source and in the npm package, which is no URL.
+  runbookBase: docs
+
+pruner:
+  enabled: false
+  # Until this is true, the pruner logs its plan and removes nothing. It needs repositories or allRepositories.
+  confirm: false
+  # The runtime's socket on the node. Empty means containerd's usual one, or CRI-O's with openshift: true.
+  socket: ''
+  interval: 10m
+  # A node reports 50 images. The margin is for those that are pulled between two passes.
+  maxImages: 45
+  minAge: 1h
+  # Such as 168h.
+  maxUnused: null
+  keepNewest: null
+  maxDiskPercent: null
+  # Mounted read-only when maxDiskPercent is set. Empty means the runtime's usual one.
+  imageFilesystem: ''
+  # Globs.
+  repositories: []
+  allRepositories: false
+  keep: []
+  includeLocal: false
+  # A folder on the node, so that the times of last use outlive the pod.
+  stateDir: /var/lib/kubedouble
+  port: 9465
+  maxUnavailable: 10%
+  resources:
+    requests: { cpu: 10m, memory: 128Mi }
+    limits: { cpu: 500m, memory: 256Mi }
+  priorityClassName: ''
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: { kubernetes.io/os: linux }
+  # Every node has images, whatever its taints.
+  tolerations: [{ operator: Exists }]
+  affinity: {}
