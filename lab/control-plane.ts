@@ -62,6 +62,8 @@ export class ControlPlane {
   etcdUrl!: string;
   private readonly scratch = scratchDirectory();
   private readonly daemons: Daemon[] = [];
+  private apiServer!: Daemon;
+  private apiServerArgs: string[] = [];
   /** A folder for the caller's files too. `stop` removes it. */
   readonly directory = this.scratch.path;
   /** The path of a kubeconfig with full rights. */
@@ -90,7 +92,7 @@ export class ControlPlane {
     const token = randomUUID();
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     const keyFile = this.write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString());
-    const server = this.run('kube-apiserver', [
+    this.apiServerArgs = [
       `--etcd-servers=${this.etcdUrl}`,
       '--bind-address=127.0.0.1',
       '--advertise-address=127.0.0.1',
@@ -106,7 +108,8 @@ export class ControlPlane {
       '--disable-admission-plugins=ServiceAccount,TaintNodesByCondition',
       '--allow-privileged=true',
       ...extraFlags,
-    ]);
+    ];
+    const server = (this.apiServer = this.run('kube-apiserver', this.apiServerArgs));
     const until = (what: string, check: () => boolean | Promise<boolean>): Promise<true> =>
       waitFor(what, () => (etcd.assertRunning(), server.assertRunning(), check()), { intervalMs: 200 });
 
@@ -115,9 +118,18 @@ export class ControlPlane {
     const certificate = readFileSync(join(this.directory, 'apiserver.crt'), 'utf8');
     this.api = new ApiClient(`https://127.0.0.1:${port}`, token, certificate);
     this.write('kubeconfig', JSON.stringify(kubeconfigFor(this.api.url, this.api)));
-    const answers = (path: string): Promise<boolean> => this.api.get(path).then(Boolean, () => false);
-    await until('the API server', () => answers('/readyz'));
-    await until('the default namespace', () => answers('/api/v1/namespaces/default'));
+    await until('the API server', () => this.answers('/readyz'));
+    await until('the default namespace', () => this.answers('/api/v1/namespaces/default'));
+  }
+
+  /** Kills the API server and, after `whileDown`, starts it again on the same port and data. */
+  async restartApiServer(whileDown?: () => Promise<unknown>): Promise<void> {
+    await this.apiServer.stop();
+    await whileDown?.();
+    const server = (this.apiServer = this.run('kube-apiserver', this.apiServerArgs));
+    await waitFor('the API server', () => (server.assertRunning(), this.answers('/readyz')), {
+      intervalMs: 200,
+    });
   }
 
   /** Starts a scheduler, which may be stopped and replaced while the API server stays. */
@@ -154,6 +166,10 @@ export class ControlPlane {
       `--kube-api-burst=${CLIENT_QPS}`,
       ...(minorOf(this.version) <= 21 ? ['--port=0'] : []),
     ]);
+  }
+
+  private answers(path: string): Promise<boolean> {
+    return this.api.get(path).then(Boolean, () => false);
   }
 
   private startEtcd(clientPort: number, peerPort: number): Daemon {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { InputError } from '../../kube/errors.js';
 import { textAt } from '../../kube/json.js';
-import { parseTimestamp } from '../../kube/time.js';
+import { MINUTE_MS, parseTimestamp } from '../../kube/time.js';
 import { readSettingFile, type ExecPlugin, type Target } from './kubeconfig.js';
 
 export interface Credentials {
@@ -98,5 +98,6 @@ export async function credentialsOf(target: Target): Promise<Credentials> {
     user.username && `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
   const authorization = bearer(token) ?? (basic || undefined);
   // As in kubectl, credentials that are written down win over a plugin.
-  return user.exec && !authorization && !cert ? fromPlugin(user.exec, target) : { authorization, cert, key };
+  if (user.exec && !authorization && !cert) return fromPlugin(user.exec, target);
+  return { authorization, cert, key, expiresAtMs: user.tokenFile ? Date.now() + MINUTE_MS : undefined };
 }

@@ -1,0 +1,30 @@
+import { redactText } from '../../kube/redact.js';
+import { printable } from '../../report/escape.js';
+
+export type Fields = Readonly<Record<string, string | number | boolean | undefined>>;
+export type Log = Record<'info' | 'warn' | 'error', (message: string, fields?: Fields) => void>;
+
+/** Quoting keeps a name from the cluster from starting a line or a field of its own. */
+function valueText(value: string | number | boolean): string {
+  const text = redactText(String(value));
+  return /^[\w./:@+-]+$/.test(text) ? text : printable(JSON.stringify(text));
+}
+
+/** One logfmt line for each entry, on standard error unless `write` is given. */
+export function createLog(write: (line: string) => unknown = (line) => process.stderr.write(line)): Log {
+  const at =
+    (level: string) =>
+    (msg: string, fields: Fields = {}): void => {
+      const entries = Object.entries<Fields[string]>({
+        time: new Date().toISOString(),
+        level,
+        msg,
+        ...fields,
+      });
+      const pairs = entries.flatMap(([key, value]) =>
+        value === undefined ? [] : `${key}=${valueText(value)}`,
+      );
+      write(`${pairs.join(' ')}\n`);
+    };
+  return { info: at('info'), warn: at('warn'), error: at('error') };
+}
