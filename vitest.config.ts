@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 const SLOW_MACHINE_MS = 120_000;
 
-/** A test's suffix says what it needs: nothing, the shared folder, Chromium, the lab's binaries, or a real node. */
+/** A test's suffix says what it needs: docs/architecture.md has the table. */
 export default defineConfig({
   test: {
     testTimeout: SLOW_MACHINE_MS,
@@ -12,12 +12,17 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
-          include: ['{src,lab,bench,scripts}/**/*.test.ts'],
-          exclude: ['**/*.{shared,browser,lab,node}.test.ts'],
+          include: ['{src,lab,bench,fuzz,scripts}/**/*.test.ts'],
+          exclude: ['**/*.{shared,built,install,browser,lab,node}.test.ts'],
           isolate: false,
         },
       },
       { extends: true, test: { name: 'shared', include: ['{src,lab}/**/*.shared.test.ts'], isolate: false } },
+      { extends: true, test: { name: 'built', include: ['{src,scripts}/**/*.built.test.ts'] } },
+      {
+        extends: true,
+        test: { name: 'install', include: ['scripts/**/*.install.test.ts'], hookTimeout: 5 * SLOW_MACHINE_MS },
+      },
       {
         extends: true,
         test: { name: 'browser', include: ['src/**/*.browser.test.ts'], fileParallelism: false },
