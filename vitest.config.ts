@@ -21,7 +21,11 @@ export default defineConfig({
       { extends: true, test: { name: 'built', include: ['{src,scripts}/**/*.built.test.ts'] } },
       {
         extends: true,
-        test: { name: 'install', include: ['scripts/**/*.install.test.ts'], hookTimeout: 5 * SLOW_MACHINE_MS },
+        test: {
+          name: 'install',
+          include: ['scripts/**/*.install.test.ts'],
+          hookTimeout: 5 * SLOW_MACHINE_MS,
+        },
       },
       {
         extends: true,

@@ -5,8 +5,10 @@ export interface CommandModule {
   define(command: Command): void;
 }
 
+/** A command's examples are in its file. A group has no file, so its example is here, without the leading `kubedouble`. */
 export type CommandEntry = { readonly name: string; readonly alias?: string; readonly summary: string } & (
-  { readonly load: () => Promise<CommandModule> } | { readonly children: readonly CommandEntry[] }
+  | { readonly load: () => Promise<CommandModule> }
+  | { readonly children: readonly CommandEntry[]; readonly example?: string }
 );
 
 /** Only the command that runs is loaded, which keeps `--help` quick. */
@@ -25,6 +27,7 @@ export const COMMANDS: readonly CommandEntry[] = [
   {
     name: 'simulate',
     summary: 'run a what-if on the double',
+    example: 'simulate drain worker-1 --ignore-daemonsets --from dump.yaml',
     children: [
       {
         name: 'place',
@@ -67,5 +70,10 @@ export const COMMANDS: readonly CommandEntry[] = [
     name: 'capture',
     summary: 'write any source as one redacted file',
     load: () => import('./commands/capture.js'),
+  },
+  {
+    name: 'completion',
+    summary: 'print a script that makes Tab complete commands and flags',
+    load: () => import('./commands/completion.js'),
   },
 ];

@@ -3,6 +3,8 @@ import { messageOf } from '../kube/errors.js';
 import { parseDuration } from '../kube/time.js';
 import { FORMATS, type Format } from '../report/render.js';
 
+export { addExample } from './help.js';
+
 export interface SourceFlags {
   readonly from?: readonly string[];
   readonly kubeconfig?: string;
@@ -100,9 +102,4 @@ export function addOutputFlags(command: Command): Command {
 export function addSimulationFlags(command: Command): Command {
   command.option('--check', 'exit 1 if the run stalls, and 3 if it is inconclusive');
   return addOutputFlags(addClusterFlags(command));
-}
-
-export function addExample(command: Command, ...examples: readonly string[]): Command {
-  const lines = examples.map((example) => `  kubedouble ${example}`).join('\n');
-  return command.addHelpText('after', `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${lines}`);
 }

@@ -2,23 +2,34 @@ import { Command, CommanderError } from 'commander';
 import { readFileSync } from 'node:fs';
 import { InputError } from '../kube/errors.js';
 import { printable } from '../report/escape.js';
-import { COMMANDS, type CommandEntry } from './command-table.js';
+import { COMMANDS, type CommandEntry, type CommandModule } from './command-table.js';
 import { EXIT } from './exit-codes.js';
+import { addExample, helpWidth } from './help.js';
 
 function packageVersion(): string {
   const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
   return (JSON.parse(manifest) as { version: string }).version;
 }
 
+const pendingLoads = new WeakMap<Command, () => Promise<CommandModule>>();
+
+/** Gives a command its arguments, flags and action, which until then are not loaded. */
+export async function defineCommand(command: Command): Promise<Command> {
+  const load = pendingLoads.get(command);
+  pendingLoads.delete(command);
+  (await load?.())?.define(command);
+  return command;
+}
+
 function addCommands(parent: Command, entries: readonly CommandEntry[]): void {
   for (const entry of entries) {
     const command = parent.command(entry.name).summary(entry.summary).description(entry.summary);
     if (entry.alias) command.alias(entry.alias);
-    if ('children' in entry) addCommands(command, entry.children);
+    if ('load' in entry) pendingLoads.set(command, entry.load);
+    else addCommands(entry.example ? addExample(command, entry.example) : command, entry.children);
   }
   parent.enablePositionalOptions().hook('preSubcommand', async (_, command) => {
-    const entry = entries.find(({ name }) => name === command.name());
-    if (entry && 'load' in entry) (await entry.load()).define(command);
+    await defineCommand(command);
   });
 }
 
@@ -54,18 +65,26 @@ function exitCodeFor(error: unknown): number {
   return EXIT.bug;
 }
 
-export async function runProgram(args: readonly string[]): Promise<void> {
+export function createProgram(): Command {
   const program = new Command('kubedouble')
     .description(
       'A working double of a Kubernetes or OpenShift cluster. It says what is wrong and why, and proves the fix by running it.',
     )
     .version(packageVersion())
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(printable(text)) })
-    .addHelpText('after', '\nExample:\n  kubedouble diagnose must-gather.tar.gz');
-  addCommands(program, COMMANDS);
+    // Names only: what a command takes is not known until it is loaded.
+    .configureHelp({ subcommandTerm: (command) => [command.name(), ...command.aliases()].join('|') })
+    .configureOutput({ outputError: (text, write) => write(printable(text)), getOutHelpWidth: helpWidth });
+  addCommands(addExample(program, 'diagnose must-gather.tar.gz'), COMMANDS);
+  return program;
+}
+
+export async function runProgram(args: readonly string[]): Promise<void> {
   try {
-    await program.parseAsync(commandFirst(args), { from: 'user' });
+    // The words of a half-typed line must reach it as they are, so this one is not commander's.
+    if (args[0] === '__complete')
+      await (await import('./completion/complete.js')).printCompletion(args.slice(1));
+    else await createProgram().parseAsync(commandFirst(args), { from: 'user' });
   } catch (error) {
     process.exitCode = exitCodeFor(error);
   }
