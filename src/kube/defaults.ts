@@ -1,4 +1,4 @@
-import { isJson, jsonAt, listAt, textAt, valueAt, type Json } from './json.js';
+import { copyJson, isJson, jsonAt, listAt, textAt, valueAt, type Json } from './json.js';
 import { kindKeyOf } from './kinds.js';
 import { DEFAULT_SCHEDULER } from './pods.js';
 import { withDefaultTag } from './images.js';
@@ -15,7 +15,7 @@ const POD_SPEC_DEFAULTS = {
 /** Sets each default that `target` lacks. */
 function fill(target: Json | undefined, defaults: Readonly<Json>): void {
   if (!target) return;
-  for (const [key, value] of Object.entries(defaults)) target[key] ??= structuredClone(value);
+  for (const [key, value] of Object.entries(defaults)) target[key] ??= copyJson(value);
 }
 
 export function containersIn(spec: Json | undefined): Json[] {
@@ -87,7 +87,7 @@ const SPEC_DEFAULTERS: Record<string, (spec: Json) => void> = {
 
 /** A copy of a manifest with the API server's defaults, as far as they bear on what the double does. */
 export function withDefaults(manifest: Json): Json {
-  const object = structuredClone(manifest);
+  const object = copyJson(manifest);
   const kind = kindKeyOf({ kind: textAt(object, 'kind') ?? '', apiVersion: textAt(object, 'apiVersion') });
   const { spec, status } = object;
   if (kind === 'Pod') defaultPod(object);

@@ -45,3 +45,28 @@ export function sameJson(left: unknown, right: unknown): boolean {
   for (const key in right) if (right[key] !== undefined && left[key] === undefined) return false;
   return true;
 }
+
+/** Equality of parsed values in which the order of keys counts too. */
+export function isWrittenAlike(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (Array.isArray(left)) {
+    if (!Array.isArray(right) || left.length !== right.length) return false;
+    for (let index = 0; index < left.length; index++)
+      if (!isWrittenAlike(left[index], right[index])) return false;
+    return true;
+  }
+  if (!isJson(left) || !isJson(right)) return false;
+  const keys = Object.keys(right);
+  let index = 0;
+  for (const key in left) if (key !== keys[index++] || !isWrittenAlike(left[key], right[key])) return false;
+  return index === keys.length;
+}
+
+/** A deep copy of a parsed value, many times quicker than `structuredClone`. */
+export function copyJson<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyJson) as T;
+  if (!isJson(value)) return value;
+  const copy: Json = { ...value };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyJson(copy[key]);
+  return copy as T;
+}

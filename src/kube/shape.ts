@@ -1,9 +1,9 @@
 import { InputError } from './errors.js';
-import { isJson, type Json } from './json.js';
+import { isJson, isWrittenAlike, type Json } from './json.js';
 import { parseQuantity, resolveIntOrPercent } from './quantity.js';
 
 /** Equal parts of many objects, each kept once. */
-export type InternPool = Map<string, unknown>;
+export type InternPool = Map<string | Shape<unknown>, unknown>;
 
 /** Checks a parsed value, keeps only the fields that it names, and interns what repeats, in one pass. */
 export interface Shape<T> {
@@ -171,16 +171,23 @@ export function section<F extends Fields>(fields: F): Present<RecordOf<F>> {
   return orElse(record(fields), {});
 }
 
+/** Enough for the containers of one pod. */
+const RECENT_VALUES = 6;
+
 /** Equal values become one object, which saves memory and lets caches compare by identity. */
 export function interned<T>(shape: Shape<T>): Shape<T> {
   return {
     read(value, pool) {
       const view = shape.read(value, pool);
+      // Replicas are listed together, and comparing with the last few values is cheaper than making a key.
+      let recent = pool.get(shape) as T[] | undefined;
+      if (!recent) pool.set(shape, (recent = []));
+      for (const each of recent) if (isWrittenAlike(each, view)) return each;
       const key = JSON.stringify(view);
-      const known = pool.get(key) as T | undefined;
-      if (known !== undefined) return known;
-      pool.set(key, view);
-      return view;
+      let known = pool.get(key) as T | undefined;
+      if (known === undefined) pool.set(key, (known = view));
+      if (recent.unshift(known) > RECENT_VALUES) recent.pop();
+      return known;
     },
   };
 }
