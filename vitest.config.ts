@@ -36,8 +36,6 @@ export default defineConfig({
         test: {
           name: 'lab',
           include: ['{src,lab}/**/*.lab.test.ts'],
-          // Real controllers race with each other. A true disagreement fails every try.
-          retry: 2,
           fileParallelism: false,
           testTimeout: 5 * SLOW_MACHINE_MS,
           hookTimeout: 5 * SLOW_MACHINE_MS,

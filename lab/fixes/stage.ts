@@ -3,6 +3,8 @@ import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { writeFixes } from '../../src/cli/write-fixes.js';
 import { Cluster } from '../../src/engine/cluster.js';
+import { groupBy } from '../../src/kube/collections.js';
+import { messageOf } from '../../src/kube/errors.js';
 import { diagnose } from '../../src/rules/diagnose.js';
 import type { Finding, Fix } from '../../src/rules/finding.js';
 import { loadSnapshot } from '../../src/sources/load.js';
@@ -31,11 +33,16 @@ export function isReady({ metadata, status }: Manifest): boolean {
   return ready?.status === 'True' && !metadata.deletionTimestamp;
 }
 
+function stateOf(pod: Manifest): string {
+  const phase = pod.metadata.deletionTimestamp ? 'stopping' : isReady(pod) ? 'ready' : 'not ready';
+  return `${pod.spec.nodeName ? phase : 'unplaced'} with ${pod.spec.containers[0].image}`;
+}
+
 /** A namespace with nodes of its own on a real control plane, and a stand-in for their kubelets. */
 export class Stage {
   readonly real: RealSide;
-  /** While this is false, pods stop but none starts. */
-  startsPods = true;
+  /** While this is true, no pod starts or finishes stopping unless the test says so. */
+  isPaused = false;
   /** Pods with this image never get ready. */
   brokenImage: string | undefined;
   private isOpen = true;
@@ -84,7 +91,10 @@ export class Stage {
 
   async untilPods(what: string, holds: (pods: Manifest[]) => boolean): Promise<Manifest[]> {
     let pods: Manifest[] = [];
-    await waitFor(what, async () => holds((pods = await this.real.list('Pod'))));
+    await waitFor(what, async () => holds((pods = await this.real.list('Pod')))).catch((error: unknown) => {
+      const states = [...groupBy(pods, stateOf)].map(([state, { length }]) => `${length} ${state}`);
+      throw new Error(`${messageOf(error)} The pods: ${states.join('; ')}.`);
+    });
     return pods;
   }
 
@@ -94,6 +104,10 @@ export class Stage {
 
   async start(pods: readonly Manifest[]): Promise<void> {
     await Promise.all(pods.map((pod) => this.real.setPodStatus(pod, 'Running', true)));
+  }
+
+  async finishStopping(pods: readonly Manifest[]): Promise<void> {
+    await Promise.all(pods.map((pod) => this.real.finishDeletion(pod)));
   }
 
   /** Diagnoses what kubectl prints, as a user would. */
@@ -146,8 +160,7 @@ export class Stage {
         (pod) =>
           !stopping.includes(pod) && !isReady(pod) && pod.spec.containers[0].image !== this.brokenImage,
       );
-      await Promise.all(stopping.map((pod) => this.real.finishDeletion(pod)));
-      if (this.startsPods) await this.start(starting);
+      if (!this.isPaused) await Promise.all([this.finishStopping(stopping), this.start(starting)]);
       await sleep(TURN_MS);
     }
   }

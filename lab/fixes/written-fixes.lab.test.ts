@@ -12,7 +12,7 @@ const LARGE = { cpu: '64', memory: '256Gi' };
 
 let plane: ControlPlane;
 let stages: Stage[] = [];
-// Each try has a control plane of its own, so that one in which the real controllers stalled can be run again.
+// A test leaves priority classes and nodes behind, so each has a control plane of its own.
 beforeEach(async () => void (plane = await startControllerLab()));
 afterEach(async () => {
   await Promise.allSettled(stages.map((stage) => stage.close()));
@@ -58,18 +58,22 @@ test('a slow rollout takes the waves that the proof said', async () => {
   expect((await stage.get('DaemonSet', 'agent'))!.spec).toEqual(before);
   await fix.apply();
 
-  // No pod starts by itself, so the controller goes as far as its budget allows and then waits.
-  stage.startsPods = false;
+  // The real controller counts a pod's deletion twice: when it begins, and when it ends. If one ends while others
+  // are being asked for, it acts on a stale cache and overdraws its budget. So a wave stops as a whole, then starts.
+  stage.isPaused = true;
   await changeContainer(stage, 'DaemonSet', 'agent', { image: NEW_IMAGE });
+  const isNew = ({ spec }: Manifest): boolean => spec.containers[0].image === NEW_IMAGE && !!spec.nodeName;
+  const stopping = (pods: Manifest[]): Manifest[] =>
+    pods.filter(({ metadata }) => metadata.deletionTimestamp);
   const waves: number[] = [];
   for (let done = 0; done < 60; done += waves.at(-1)!) {
-    const isNew = ({ spec }: Manifest): boolean => spec.containers[0].image === NEW_IMAGE && !!spec.nodeName;
+    const due = Math.min(6, 60 - done);
+    await stage.finishStopping(
+      stopping(await stage.untilPods('a wave', (all) => stopping(all).length >= due)),
+    );
     const pods = await stage.untilPods(
-      'a wave',
-      (all) =>
-        all.length === 60 &&
-        all.every((each) => isReady(each) || isNew(each)) &&
-        all.filter(isNew).length >= done + 6,
+      'its new pods',
+      (all) => all.length === 60 && all.every((each) => isReady(each) || isNew(each)),
     );
     const wave = pods.filter((each) => !isReady(each));
     waves.push(wave.length);
