@@ -24,12 +24,17 @@ export interface DiagnoseOptions {
   readonly onProgress?: (text: string) => void;
 }
 
-function chosenRules({ rules = [], ignore = [] }: DiagnoseOptions): Rule[] {
+export function chosenRules({ rules = [], ignore = [] }: DiagnoseOptions): Rule[] {
   const names = RULES.map(({ name }) => name);
   const unknown = [...rules, ...ignore].find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new InputError(`there is no rule named "${unknown}"`, `The rules are: ${names.join(', ')}.`);
   return RULES.filter(({ name }) => (rules.length === 0 || rules.includes(name)) && !ignore.includes(name));
+}
+
+/** The same fault has the same id in the next run. */
+export function findingIdOf({ rule, key }: RuleDraft): string {
+  return `${rule}-${digestOf(key).toString(16).padStart(8, '0')}`;
 }
 
 function isInScope({ store }: Cluster, draft: RuleDraft, { namespace, selector }: DiagnoseOptions): boolean {
@@ -53,11 +58,10 @@ export function diagnose(cluster: Cluster, options: DiagnoseOptions = {}): Diagn
   const prover = new Prover(survey);
   const findings = drafts.map((draft, index): Finding => {
     options.onProgress?.(`Trying the fixes of finding ${index + 1} of ${drafts.length}`);
-    const { rule, key, severity, summary, subjects, cause, evidence } = draft;
+    const { rule, severity, summary, subjects, cause, evidence } = draft;
     const skipped = `Only the fixes of the first ${MAX_PROVEN_FINDINGS} findings are tried. Narrow the run with -n or --rule.`;
     const fixes = prover.fixesFor(draft, index < MAX_PROVEN_FINDINGS ? undefined : skipped);
-    const id = `${rule}-${digestOf(key).toString(16).padStart(8, '0')}`;
-    return { id, rule, severity, summary, subjects, cause, evidence, fixes };
+    return { id: findingIdOf(draft), rule, severity, summary, subjects, cause, evidence, fixes };
   });
   return { rules: rules.map(({ name }) => name), findings, notChecked: survey.gaps };
 }

@@ -49,6 +49,15 @@ function completed(object: Json): Json {
   };
 }
 
+function withDefaultsOfKind(object: Json): Json {
+  return withPodDefaults(withPodLimit(object));
+}
+
+/** An object that was filled in need not stay in memory either: it is filled in again when it is read again. */
+function filledIn(reload: () => Json): () => Json {
+  return () => withDefaultsOfKind(completed(reload()));
+}
+
 /** Of two copies that nothing tells apart, the later read counts: it may be the user's own edit. */
 function isNewer(next: KubeObject, known: KubeObject): boolean {
   const [nextVersion, knownVersion] = [next, known].map(({ metadata }) => Number(metadata.resourceVersion));
@@ -126,8 +135,9 @@ export class SnapshotBuilder {
       const secret = object.kind === 'Secret';
       const written = completed(secret ? withoutSecretValues(object) : object);
       const isCut = origin?.form !== undefined && origin.form !== 'manifest';
-      const whole = isCut ? written : withPodDefaults(withPodLimit(written));
-      const view = toView(whole, { origin, pool: this.pool, reload: whole === object ? reload : undefined });
+      const whole = isCut ? written : withDefaultsOfKind(written);
+      const again = whole === object ? reload : reload && !secret && !isCut ? filledIn(reload) : undefined;
+      const view = toView(whole, { origin, pool: this.pool, reload: again });
       this.objects.keepNewest(view);
       if (whole !== written && view.kind === 'Node') this.nodesWithoutPodLimit.add(view.metadata.name);
       this.newestMs = Math.max(this.newestMs, newestTimeMs(view));
@@ -137,6 +147,11 @@ export class SnapshotBuilder {
       const source = origin ? `${origin.source}${origin.line === null ? '' : `:${origin.line}`}` : 'input';
       this.skipped.push({ source, reason: `${name || 'object'}: ${error.message}` });
     }
+  }
+
+  /** Adds a view that was made earlier, of an object as an API server gave it. */
+  addView(view: KubeObject): void {
+    this.objects.keepNewest(view);
   }
 
   observe(observation: Observation): void {

@@ -14,6 +14,8 @@ export interface InformerOptions<T> extends Selection {
   onChange?(key: string, now: T | undefined, before: T | undefined): void;
   /** After each complete list, once its changes are reported. */
   onListed?(): void;
+  /** Each time that a watch opens. */
+  onWatching?(): void;
   /** The informer goes on trying. */
   onError?(error: unknown): void;
   readonly watchSeconds?: number;
@@ -108,6 +110,7 @@ export class Informer<T> {
         opened();
         this.watching = true;
         this.lastError = undefined;
+        this.options.onWatching?.();
       },
       onEvent: (event) => this.apply(event),
     });

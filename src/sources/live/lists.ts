@@ -25,6 +25,11 @@ export const RESOURCES: readonly Resource[] = [
 const PAGE_ITEMS = 500;
 const RESTARTS = 3;
 
+/** As kubectl and RBAC name it: `deployments.apps`. */
+export function nameOf({ apiVersion, plural }: Resource): string {
+  return groupOf(apiVersion) ? `${plural}.${groupOf(apiVersion)}` : plural;
+}
+
 export function jsonOf({ status, body }: Answer): Json | undefined {
   if (status !== 200 || body.size > LIMITS.objectBytes) return undefined;
   try {

@@ -1,6 +1,6 @@
 import { InputError } from '../../kube/errors.js';
 import { listAt, textAt, type Json } from '../../kube/json.js';
-import { KINDS, groupOf } from '../../kube/kinds.js';
+import { KINDS } from '../../kube/kinds.js';
 import { SECOND_MS } from '../../kube/time.js';
 import { listOf } from '../../kube/wording.js';
 import type { Bytes } from '../bytes.js';
@@ -11,7 +11,16 @@ import { ReadOnlyClient, explain } from './client.js';
 import { LOG_IN_AGAIN } from './credentials.js';
 import { readCrashLogs, readKubeletConfigs } from './from-kubelets.js';
 import { findTarget } from './kubeconfig.js';
-import { RESOURCES, jsonOf, listAll, listPath, mapLimited, versionsOf, type Resource } from './lists.js';
+import {
+  RESOURCES,
+  jsonOf,
+  listAll,
+  listPath,
+  mapLimited,
+  nameOf,
+  versionsOf,
+  type Resource,
+} from './lists.js';
 
 const LISTS_AT_ONCE = 6;
 /** An unreachable cluster should be reported soon. */
@@ -20,10 +29,6 @@ const FIRST_CONTACT = { timeoutMs: 10 * SECOND_MS, retries: 1 };
 interface Failure {
   readonly status: number;
   readonly failure: string;
-}
-
-function nameOf({ apiVersion, plural }: Resource): string {
-  return groupOf(apiVersion) ? `${plural}.${groupOf(apiVersion)}` : plural;
 }
 
 class ClusterReader {
