@@ -72,6 +72,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import('./commands/capture.js'),
   },
   {
+    name: 'watch',
+    summary: 'follow a live cluster, and serve its findings as Prometheus metrics',
+    load: () => import('./commands/watch.js'),
+  },
+  {
     name: 'completion',
     summary: 'print a script that makes Tab complete commands and flags',
     load: () => import('./commands/completion.js'),

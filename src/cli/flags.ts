@@ -41,6 +41,11 @@ export function repeatable(value: string, earlier: readonly string[] = []): stri
   return [...earlier, value];
 }
 
+/** Likewise, and one value may hold several. */
+export function commaSeparated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...value.split(',')];
+}
+
 export function wholeNumber(value: string): number {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(value);

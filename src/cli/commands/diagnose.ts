@@ -10,6 +10,7 @@ import {
   addExample,
   addOutputFlags,
   addSelectionFlags,
+  commaSeparated,
   type ClusterFlags,
   type OutputFlags,
   type SelectionFlags,
@@ -23,10 +24,6 @@ interface Flags extends ClusterFlags, OutputFlags, SelectionFlags {
   readonly failOn?: Severity;
   readonly rule?: readonly string[];
   readonly ignore?: readonly string[];
-}
-
-function ruleNames(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, ...value.split(',')];
 }
 
 async function run(sources: readonly string[], flags: Flags): Promise<void> {
@@ -53,8 +50,8 @@ export function define(command: Command): void {
     .addOption(
       new Option('--fail-on <severity>', 'exit 1 if a finding is this severe or worse').choices(SEVERITIES),
     )
-    .option('--rule <names>', 'run only these rules; repeatable, or separated by commas', ruleNames)
-    .option('--ignore <names>', 'leave these rules out', ruleNames)
+    .option('--rule <names>', 'run only these rules; repeatable, or separated by commas', commaSeparated)
+    .option('--ignore <names>', 'leave these rules out', commaSeparated)
     .action(run);
   addOutputFlags(addClusterFlags(addSelectionFlags(command)));
   addExample(command, 'diagnose must-gather.tar.gz', 'diagnose dump.yaml --fixes fixes --fail-on warning');
