@@ -77,6 +77,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import('./commands/watch.js'),
   },
   {
+    name: 'fleet',
+    summary: "register a hub's managed clusters with Argo CD: the GitOpsCluster controller",
+    load: () => import('./commands/fleet.js'),
+  },
+  {
     name: 'completion',
     summary: 'print a script that makes Tab complete commands and flags',
     load: () => import('./commands/completion.js'),

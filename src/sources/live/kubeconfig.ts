@@ -114,7 +114,7 @@ function serverOf(address: string, context: string): URL {
   );
 }
 
-function inCluster(env: Environment, folder: string): Target | undefined {
+export function inCluster(env: Environment, folder = SERVICE_ACCOUNT_FOLDER): Target | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port = '443' } = env;
   if (!host || !existsSync(join(folder, 'token'))) return undefined;
   const namespaceFile = join(folder, 'namespace');

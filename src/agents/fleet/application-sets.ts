@@ -1,0 +1,115 @@
+// What Argo CD's ApplicationSet controller needs to read placement decisions. It is created if missing, and never changed.
+import { textAt, type Json } from '../../kube/json.js';
+import { hasStatus, type ClusterReader } from '../cluster/api.js';
+import { Informer } from '../cluster/informer.js';
+import { PATH, type PathOf } from './contract.js';
+import { readIfThere } from './sources.js';
+import type { Writer } from './writer.js';
+
+const RBAC = 'rbac.authorization.k8s.io';
+const PLACEMENT_KINDS = [
+  {
+    configMap: 'acm-placementrule',
+    group: 'apps.open-cluster-management.io',
+    version: 'v1',
+    plural: 'placementrules',
+  },
+  {
+    configMap: 'acm-placement',
+    group: 'cluster.open-cluster-management.io',
+    version: 'v1beta1',
+    plural: 'placementdecisions',
+  },
+];
+
+interface Fixture {
+  readonly kind: string;
+  readonly name: string;
+  readonly pathOf: PathOf;
+  fields(): Json | Promise<Json>;
+}
+
+export class ApplicationSetSupport {
+  private readonly fixtures: readonly Fixture[];
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly api: ClusterReader,
+    private readonly namespace: string,
+  ) {
+    const name = `${namespace}-applicationset-controller-placement`;
+    const configMaps = PLACEMENT_KINDS.map(({ configMap, group, version, plural }): Fixture => {
+      const data = {
+        apiVersion: `${group}/${version}`,
+        kind: plural,
+        statusListKey: 'decisions',
+        matchKey: 'clusterName',
+      };
+      return {
+        kind: 'ConfigMap',
+        name: configMap,
+        pathOf: PATH.configMaps,
+        fields: () => ({ apiVersion: 'v1', data }),
+      };
+    });
+    const rules = PLACEMENT_KINDS.map(({ group, plural }) => ({
+      apiGroups: [group],
+      resources: [plural],
+      verbs: ['list'],
+    }));
+    const binding = async (): Promise<Json> => ({
+      apiVersion: `${RBAC}/v1`,
+      roleRef: { apiGroup: RBAC, kind: 'Role', name },
+      subjects: [{ kind: 'ServiceAccount', namespace, name: (await this.controllerAccount()) ?? name }],
+    });
+    this.fixtures = [
+      ...configMaps,
+      { kind: 'Role', name, pathOf: PATH.roles, fields: () => ({ apiVersion: `${RBAC}/v1`, rules }) },
+      { kind: 'RoleBinding', name, pathOf: PATH.roleBindings, fields: binding },
+    ];
+  }
+
+  /** Calls back, until `close`, whenever one of the objects may be missing. */
+  watch(onMissing: () => void): void {
+    for (const { name, pathOf } of this.fixtures) {
+      const informer: Informer<true> = new Informer(this.api, {
+        path: pathOf(this.namespace),
+        fieldSelector: `metadata.name=${name}`,
+        slim: () => true,
+        onChange: (_key, now) => now || onMissing(),
+        onListed: () => informer.items.size > 0 || onMissing(),
+      });
+      void informer.run(this.closing.signal);
+    }
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  async ensure(writer: Writer): Promise<void> {
+    const { api, namespace } = this;
+    for (const { kind, name, pathOf, fields } of this.fixtures) {
+      if (await readIfThere(api, pathOf(namespace, name), this.closing.signal)) continue;
+      const body = { kind, metadata: { namespace, name }, ...(await fields()) };
+      await writer
+        .apply({ verb: 'create', kind, key: `${namespace}/${name}`, path: pathOf(namespace), body })
+        .catch((error: unknown) => {
+          if (!hasStatus(error, 409)) throw error;
+        });
+    }
+  }
+
+  private async controllerAccount(): Promise<string | undefined> {
+    const names: string[] = [];
+    await this.api.list(
+      {
+        path: PATH.serviceAccounts(this.namespace),
+        labelSelector: 'app.kubernetes.io/part-of=argocd-applicationset',
+      },
+      (account) => names.push(textAt(account, 'metadata', 'name') ?? ''),
+      this.closing.signal,
+    );
+    return names.length === 1 ? names[0] : names.find((name) => name.endsWith('-applicationset-controller'));
+  }
+}
