@@ -22,7 +22,7 @@ const SHOWN_LINE_LENGTH = 240;
 
 /** Failures with the same first words and the same place in the code are taken for one fault. */
 function faultOf({ error = '' }: Report): string {
-  return `${error.slice(0, 30)} ${/at .*\/src\/.*/.exec(error)?.[0]}`;
+  return `${error.replace(/".*"|\d+/g, '').slice(0, 50)} ${/at .*\/src\/.*/.exec(error)?.[0]}`;
 }
 
 function show(target: string, alike: readonly Report[], { from = [] }: Flags): void {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
 import { applyPatch } from '../../src/apiserver/encodings/patch.js';
 import { KUBERNETES } from '../../src/apiserver/resources.js';
 import { ApiError } from '../../src/apiserver/status.js';
@@ -126,9 +127,10 @@ export function patches(): Target<Patching> {
     async check({ target, other, patch, operations, type }) {
       const before = JSON.stringify(target);
       assert(
-        sameJson(mergePatch(target, mergeDiff(target, other)), other),
+        isDeepStrictEqual(mergePatch(target, mergeDiff(target, other)), other),
         'a difference patches one into the other',
       );
+      assert.equal(sameJson(target, other), isDeepStrictEqual(target, other), 'sameJson agrees with Node.js');
       const once = mergePatch(target, patch);
       assert(sameJson(mergePatch(once, patch), once), 'a merge patch changes nothing the second time');
       await unlessRefused(() => strategicMerge(target, patch));

@@ -100,6 +100,10 @@ function pluralOf(kind: string): string {
   return /(s|x|z|ch|sh)$/.test(word) ? `${word}es` : `${word}s`;
 }
 
+function canBeServed({ apiVersion, kind }: KubeObject): boolean {
+  return /^([a-z\d][\w.-]{0,252}\/)?[a-z][\w-]{0,62}$/i.test(apiVersion) && /^[a-z][\w-]{0,62}$/i.test(kind);
+}
+
 function inferFrom(key: string, { apiVersion, kind, metadata }: KubeObject): ApiResource {
   return {
     group: groupOf(apiVersion),
@@ -117,7 +121,7 @@ function inferFrom(key: string, { apiVersion, kind, metadata }: KubeObject): Api
 /** Objects are not converted, so a kind is served at the version that it was captured in. The engine's kinds keep theirs. */
 function atCapturedVersion(declared: ApiResource[], sample: KubeObject | undefined): ApiResource[] {
   const first = declared[0]!;
-  if (!sample || kindInfo(first.kindKey)) return declared;
+  if (!sample || !canBeServed(sample) || kindInfo(first.kindKey)) return declared;
   const version = versionOf(sample.apiVersion);
   return declared.some((each) => each.version === version) ? declared : [{ ...first, version }];
 }
@@ -144,7 +148,9 @@ function compile({ samples, crds }: Catalogue): ApiResource[] {
     const key = declared[0]?.kindKey;
     if (key && !KUBERNETES.some((each) => each.kindKey === key)) byKey.set(key, declared);
   }
-  for (const [key, sample] of samples) ensure(byKey, key, () => [inferFrom(key, sample)]);
+  // A kind that no path can name would break discovery for every client.
+  for (const [key, sample] of samples)
+    if (canBeServed(sample)) ensure(byKey, key, () => [inferFrom(key, sample)]);
   return [...byKey].flatMap(([key, declared]) => atCapturedVersion(declared, samples.get(key)));
 }
 

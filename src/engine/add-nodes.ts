@@ -1,5 +1,6 @@
 import { compareText, ensure, groupBy } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
+import { RUN_LIMITS } from '../kube/limits.js';
 import { isControlPlane, zoneOf } from '../kube/nodes.js';
 import { isActive, isDaemonPod, isReady } from '../kube/pods.js';
 import { controllerOf, nameKey, refOf } from '../kube/reference.js';
@@ -15,7 +16,7 @@ import { MACHINE, machineStateOf, outOfService, poolOf, withAnnotations } from '
 import { pinnedTo, prototypeOf, replicaOf, templateOf, withDaemonTolerations } from './pod-factory.js';
 
 /** Four times the largest cluster that Kubernetes supports. More would only exhaust memory. */
-const MAX_NODE_COUNT = 20_000;
+const MAX_NODE_COUNT = RUN_LIMITS.nodes;
 /** Taints that tell of one node's state, and not of what kind of node it is. */
 const STATE_TAINT = /^(node\.(cloudprovider\.)?kubernetes\.io\/|UpdateInProgress$)|ClusterAutoscaler$/;
 
@@ -151,7 +152,7 @@ function addCopies(cluster: Cluster, models: readonly Node[]): Node[] {
   return added;
 }
 
-function checkCount(total: number): void {
+export function checkCount(total: number): void {
   if (!Number.isInteger(total)) throw new InputError(`a node count must be a whole number, not ${total}`);
   if (total > MAX_NODE_COUNT)
     throw new InputError(`the double holds at most ${countOf(MAX_NODE_COUNT, 'node')}`);

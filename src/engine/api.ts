@@ -2,13 +2,14 @@ import { withDefaults } from '../kube/defaults.js';
 import { InputError } from '../kube/errors.js';
 import { jsonAt, listAt, sameJson, textAt, type Json } from '../kube/json.js';
 import { groupOf, isKind, kindInfo, kindKey, kindKeyOf } from '../kube/kinds.js';
+import { checkReplicas, RUN_LIMITS } from '../kube/limits.js';
 import { mergePatch, strategicMerge } from '../kube/patch.js';
 import { isFinished } from '../kube/pods.js';
 import { describeRef, keyOf, refOf, type ObjectRef } from '../kube/reference.js';
 import { formatTimestamp, parseTimestamp, SECOND_MS } from '../kube/time.js';
 import type { KubeObject, Pod } from '../kube/types.js';
 import { originOf, toView, wholeOf } from '../kube/view.js';
-import { listOf } from '../kube/wording.js';
+import { countOf, listOf } from '../kube/wording.js';
 import { admitPod } from './admission.js';
 import type { Cluster } from './cluster.js';
 import { storeClaim } from './new-claims.js';
@@ -92,9 +93,17 @@ export function admit(cluster: Cluster, manifest: Json): KubeObject {
   });
 }
 
+function checkRoom({ store }: Cluster, kind: string, limit: number): void {
+  if (store.count(kind) >= limit)
+    throw new InputError(`the double holds at most ${countOf(limit, kind.toLowerCase())}`);
+}
+
 export function createObject(cluster: Cluster, manifest: Json): KubeObject {
   cluster.start();
   const object = admit(cluster, manifest);
+  about(refOf(object), () => checkReplicas(object));
+  if (isKind(object, 'Node')) checkRoom(cluster, object.kind, RUN_LIMITS.nodes);
+  else if (isKind(object, 'Pod')) checkRoom(cluster, object.kind, RUN_LIMITS.pods);
   if (cluster.store.current(object)) throw new InputError(`${describeRef(refOf(object))} already exists`);
   return isKind(object, 'PersistentVolumeClaim') ? storeClaim(cluster, object) : cluster.store.put(object);
 }
@@ -112,6 +121,8 @@ export function updateObject(cluster: Cluster, current: KubeObject, next: Json):
   if (sameJson(before, next)) return current;
   return about(refOf(current), () => {
     const specChanged = !sameJson(before.spec, next.spec);
+    const isScaled = jsonAt(before, 'spec')?.replicas !== jsonAt(next, 'spec')?.replicas;
+    if (isScaled && 'spec' in current) checkReplicas(next);
     // Defaults that a partial capture lacks must not look like a new template.
     const keepsTemplate = sameJson(jsonAt(before, 'spec', 'template'), jsonAt(next, 'spec', 'template'));
     const after = specChanged && !isKind(current, 'Pod') ? withDefaults(next) : next;

@@ -1,4 +1,5 @@
 import { ensure } from '../kube/collections.js';
+import { checkMemory, checkRunSize } from '../kube/limits.js';
 import type { ObjectRef } from '../kube/reference.js';
 import { formatTimestamp } from '../kube/time.js';
 import type { Behaviour } from '../kube/versions.js';
@@ -13,7 +14,7 @@ import { Store } from './store.js';
 
 /** Where the clock starts when the source holds no time at all. */
 const UNDATED_START_MS = Date.UTC(2025, 0, 1);
-const DEFAULT_MAX_STEPS = 20_000_000;
+const STEPS_BETWEEN_CHECKS = 4096;
 
 /** Something that happened, as a real cluster would put it in an Event. */
 export interface TraceEvent {
@@ -56,6 +57,8 @@ export class Cluster {
   private readonly watchers = new Map<string, Component[]>();
   private started: boolean;
   private clockMs: number;
+  /** Since the last run that was given its own `maxSteps`: whoever runs in slices may go on for ever. */
+  private stepsTaken = 0;
   private stamp = { atMs: NaN, text: '' };
   private builtScheduler: Scheduler | undefined;
 
@@ -154,10 +157,12 @@ export class Cluster {
     this.assumed.set(text, check === undefined ? { text } : { text, check });
   }
 
-  run({ forMs = Infinity, until, maxSteps = DEFAULT_MAX_STEPS }: RunLimits = {}): RunEnd {
+  run({ forMs = Infinity, until, maxSteps = Infinity }: RunLimits = {}): RunEnd {
     this.start();
+    if (maxSteps !== Infinity) this.stepsTaken = 0;
     const endMs = this.clockMs + forMs;
     for (let steps = 0; steps < maxSteps; steps++) {
+      if (++this.stepsTaken % STEPS_BETWEEN_CHECKS === 0) this.checkLimits();
       const task = this.agenda.takeDirty();
       if (task) {
         this.components.get(task.component)?.reconcile(task.key);
@@ -173,6 +178,11 @@ export class Cluster {
       this.agenda.fireTimers(nextMs);
     }
     return 'step-limit';
+  }
+
+  private checkLimits(): void {
+    checkMemory();
+    checkRunSize(this.store.count('Pod') + this.store.count('Node'), this.trace.length, this.stepsTaken);
   }
 
   private install(parent?: Cluster): void {

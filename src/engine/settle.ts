@@ -116,7 +116,7 @@ export function settleTimed(cluster: Cluster, { until }: SettleOptions = {}): Se
   try {
     const end = cluster.run({ until: shouldStop });
     return {
-      end: stalled || end === 'step-limit' ? 'stalled' : end === 'reached' ? end : 'idle',
+      end: stalled ? 'stalled' : end === 'reached' ? end : 'idle',
       lastProgressMs,
     };
   } finally {

@@ -18,11 +18,13 @@ export interface ImageGcOutcome {
 
 const FAILED_PASS =
   /(?:wanted|attempted) to free (?:\d|images older)|Insufficient free disk space on the node's image|invalid capacity 0 on image/i;
+/** The kubelet counts in 64 bits. */
+const MAX_DIGITS = 19;
 const DELETION_ERRORS = 'errors in image deletion: ';
 
 function numberIn(message: string, pattern: RegExp): number | null {
   const digits = pattern.exec(message)?.[1];
-  return digits === undefined ? null : Number(digits);
+  return digits === undefined || digits.length > MAX_DIGITS ? null : Number(digits);
 }
 
 function causeOf(message: string): RemovalFailure['cause'] {

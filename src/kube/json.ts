@@ -5,6 +5,12 @@ export function isJson(value: unknown): value is Json {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** A plain lookup of `constructor` or `__proto__` would find what every object inherits. */
+export function ownValue<T>(map: Readonly<Record<string, T>>, key: string): T | undefined {
+  const value = map[key];
+  return typeof value === 'function' || value === Object.prototype ? undefined : value;
+}
+
 /** The value at a path of keys, or undefined where the path ends early. */
 export function valueAt(root: unknown, ...path: readonly string[]): unknown {
   let value = root;
@@ -41,8 +47,8 @@ export function sameJson(left: unknown, right: unknown): boolean {
     );
   }
   if (!isJson(left) || !isJson(right)) return false;
-  for (const key in left) if (!sameJson(left[key], right[key])) return false;
-  for (const key in right) if (right[key] !== undefined && left[key] === undefined) return false;
+  for (const key in left) if (!sameJson(left[key], ownValue(right, key))) return false;
+  for (const key in right) if (right[key] !== undefined && ownValue(left, key) === undefined) return false;
   return true;
 }
 

@@ -1,5 +1,5 @@
 import { InputError } from './errors.js';
-import { isJson, sameJson, valueAt, type Json } from './json.js';
+import { isJson, ownValue, sameJson, valueAt, type Json } from './json.js';
 
 /** The `patchMergeKey` of the built-in lists, by field name. Any other list is replaced whole. */
 const MERGE_KEYS = new Map(
@@ -43,7 +43,7 @@ export function mergePatch(target: unknown, patch: unknown): unknown {
 export function mergeDiff(from: Json, to: Json): Json {
   const changes = new Map<string, unknown>();
   for (const key of new Set([...Object.keys(from), ...Object.keys(to)])) {
-    const [before, after] = [from[key], to[key]];
+    const [before, after] = [ownValue(from, key), ownValue(to, key)];
     if (sameJson(before, after)) continue;
     changes.set(key, isJson(before) && isJson(after) ? mergeDiff(before, after) : (after ?? null));
   }

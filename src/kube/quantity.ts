@@ -7,6 +7,8 @@ const QUANTITY = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE]i)|[eE]([+-]?\d{1,2})|([n
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const MAX_QUANTITY_LENGTH = 64;
+/** Kubernetes holds amounts in 64 bits, and caps `8Ei` and above there. */
+const MAX_AMOUNT = 2 ** 63;
 const MAX_CACHED = 10_000;
 
 function parseScaled(text: string, powerOfTen: number): number | undefined {
@@ -19,7 +21,7 @@ function parseScaled(text: string, powerOfTen: number): number | undefined {
   // BigInt, because 0.1 * 1000 must be exactly 100 before it is rounded up.
   const digits = BigInt(whole + fraction) << BigInt(binary ? 10 * (BINARY_SUFFIXES.indexOf(binary) + 1) : 0);
   const scale = 10n ** BigInt(Math.abs(power));
-  const magnitude = Number(power >= 0 ? digits * scale : (digits + scale - 1n) / scale);
+  const magnitude = Math.min(MAX_AMOUNT, Number(power >= 0 ? digits * scale : (digits + scale - 1n) / scale));
   return sign === '-' ? -magnitude : magnitude;
 }
 
@@ -76,8 +78,9 @@ export function describeImageSize(sizeBytes: number): string {
 /** A count, or a percentage of `total`. */
 export function resolveIntOrPercent(value: number | string, total: number, round: 'up' | 'down'): number {
   if (typeof value === 'number') return value;
-  const match = /^(\d+)(%?)$/.exec(value);
-  if (!match) throw new InputError(`${JSON.stringify(value)} is not a count or a percentage such as 10%`);
+  const match = /^(\d{1,10})(%?)$/.exec(value);
+  if (!match)
+    throw new InputError(`${JSON.stringify(value.slice(0, 40))} is not a count or a percentage such as 10%`);
   if (!match[2]) return Number(match[1]);
   return (round === 'up' ? Math.ceil : Math.floor)((Number(match[1]) * total) / 100);
 }

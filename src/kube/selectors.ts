@@ -82,13 +82,13 @@ export function podSelectsNode(spec: PodSpec, node: Node): boolean {
   );
 }
 
-const SET_TERM = /^([\w./-]+)\s+(in|notin)\s*\(([^()]*)\)$/;
+const SET_TERM = /^([\w./-]+)\s+(in|notin)\s*\(([\w.,\s-]*)\)$/;
 const EQUALITY_TERM = /^([\w./-]+)\s*(==?|!=)\s*([\w.-]*)$/;
 const EXISTENCE_TERM = /^(!?)\s*([\w./-]+)$/;
 
 function parseRequirement(term: string): Requirement {
   const [, key, operator, values] = SET_TERM.exec(term) ?? EQUALITY_TERM.exec(term) ?? [];
-  if (key !== undefined && values !== undefined) {
+  if (key !== undefined && values !== undefined && !/[^\s,]\s+[^\s,]/.test(values)) {
     const negated = operator === 'notin' || operator === '!=';
     return {
       key,
@@ -98,7 +98,9 @@ function parseRequirement(term: string): Requirement {
   }
   const [, negation, bareKey] = EXISTENCE_TERM.exec(term) ?? [];
   if (bareKey !== undefined) return { key: bareKey, operator: negation ? 'DoesNotExist' : 'Exists' };
-  throw new InputError(`${JSON.stringify(term)} is not a label selector such as app=web or tier in (a,b)`);
+  throw new InputError(
+    `${JSON.stringify(term.slice(0, 80))} is not a label selector such as app=web or tier in (a,b)`,
+  );
 }
 
 /** Reads kubectl's `-l` syntax. */

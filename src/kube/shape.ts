@@ -55,16 +55,44 @@ export const text: Shape<string> = {
   },
 };
 
-export const integer: Shape<number> = {
-  read: (value) => (Number.isInteger(value) ? (value as number) : mismatch('a whole number', value)),
+const MAX_INT32 = 2 ** 31 - 1;
+const MAX_INT64 = 2 ** 63;
+
+function wholeNumber(lowest: number, highest: number, inRange: string): Shape<number> {
+  return {
+    read(value) {
+      if (!Number.isInteger(value)) mismatch('a whole number', value);
+      const number = value as number;
+      return number >= lowest && number <= highest ? number : mismatch(inRange, value);
+    },
+  };
+}
+
+export const integer = wholeNumber(-MAX_INT64, MAX_INT64, 'a number that fits in 64 bits');
+export const int32 = wholeNumber(-MAX_INT32 - 1, MAX_INT32, 'a number that fits in 32 bits');
+/** For a field in which the API server accepts no negative number. */
+export const count = wholeNumber(0, MAX_INT32, `a number from 0 to ${MAX_INT32}`);
+
+/** The API takes 64 bits of seconds, which is more than a date can hold. 68 years are as good as for ever. */
+export const seconds: Shape<number> = {
+  read: (value, pool) => Math.max(-MAX_INT32, Math.min(integer.read(value, pool), MAX_INT32)),
 };
+
+/** Text that says what an object is, or which. */
+export const identifier: Shape<string> = {
+  read: (value, pool) => text.read(value, pool) || mismatch('a name', value),
+};
+
+export function oneOf<const T extends string>(...words: readonly T[]): Shape<T> {
+  return { read: (value) => words.find((word) => word === value) ?? mismatch(words.join(' or '), value) };
+}
 
 export const flag: Shape<boolean> = {
   read: (value) => (typeof value === 'boolean' ? value : mismatch('true or false', value)),
 };
 
 export const intOrText: Shape<number | string> = {
-  read: (value, pool) => (typeof value === 'string' ? value : integer.read(value, pool)),
+  read: (value, pool) => (typeof value === 'string' ? value : count.read(value, pool)),
 };
 
 export const intOrPercent: Shape<number | string> = {
@@ -78,8 +106,8 @@ export const intOrPercent: Shape<number | string> = {
 export const quantity: Shape<string> = {
   read(value, pool) {
     const read = text.read(value, pool);
-    parseQuantity(read);
-    return read;
+    // A negative request would make room on its node.
+    return parseQuantity(read) < 0 ? mismatch('an amount of 0 or more', value) : read;
   },
 };
 
@@ -87,6 +115,11 @@ export const quantity: Shape<string> = {
 export const anyMap: Shape<Readonly<Json>> = {
   read: (value) => (isJson(value) ? value : mismatch('a map', value)),
 };
+
+/** A map that is kept whole, once the fields that `shape` names are found to be sound. */
+export function checkedMap(shape: Shape<unknown>): Shape<Readonly<Json>> {
+  return { read: (value, pool) => (shape.read(value, pool), anyMap.read(value, pool)) };
+}
 
 /** `keep` drops the items that nothing reads. */
 export function list<T>(item: Shape<T>, keep?: (item: T) => boolean): Shape<readonly T[]> {
@@ -104,6 +137,8 @@ export function list<T>(item: Shape<T>, keep?: (item: T) => boolean): Shape<read
   };
 }
 
+const OWN_FIELD = { enumerable: true, writable: true, configurable: true };
+
 export function map<T>(
   entry: Shape<T>,
   keep?: (key: string, value: T) => boolean,
@@ -115,9 +150,12 @@ export function map<T>(
       let key = '';
       try {
         for (key in value) {
-          if (value[key] === null || value[key] === undefined || key === '__proto__') continue;
+          if (value[key] === null || value[key] === undefined) continue;
           const read = entry.read(value[key], pool);
-          if (!keep || keep(key, read)) entries[key] = read;
+          if (keep && !keep(key, read)) continue;
+          // Assigning would drop this key, and a selector without it would match more than it says.
+          if (key === '__proto__') Object.defineProperty(entries, key, { ...OWN_FIELD, value: read });
+          else entries[key] = read;
         }
       } catch (error) {
         throw ShapeError.within(`.${key}`, error);
@@ -164,6 +202,10 @@ export function required<T>(shape: Shape<T>): Present<T> {
 /** An absent field reads as if it held `empty`. */
 export function orElse<T>(shape: Shape<T>, empty: unknown): Present<T> {
   return { read: shape.read, whenAbsent: (pool) => shape.read(empty, pool) };
+}
+
+export function orNull<T>(shape: Shape<T>): Present<T | null> {
+  return { read: shape.read, whenAbsent: () => null };
 }
 
 /** A record that is always there, such as `spec` or `status`. */

@@ -5,11 +5,17 @@ export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
+/** As in Go, whose durations are 64 bits of nanoseconds. */
+export const MAX_DURATION_YEARS = 292;
+const MAX_DURATION_LENGTH = 64;
+/** RFC 3339 has four digits for the year. Date takes six, and then throws on a sum that goes a little further. */
+const [FIRST_TIME_MS, LAST_TIME_MS] = [Date.parse('0000-01-01T00:00:00Z'), Date.UTC(10_000, 0, 1)];
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 
 export function parseTimestamp(text: string | undefined): number | undefined {
   const timeMs = text === undefined ? NaN : Date.parse(text);
-  return Number.isNaN(timeMs) ? undefined : timeMs;
+  return timeMs >= FIRST_TIME_MS && timeMs < LAST_TIME_MS ? timeMs : undefined;
 }
 
 /** RFC 3339 as the API server writes it; a fraction appears only when there is one. */
@@ -17,17 +23,29 @@ export function formatTimestamp(timeMs: number): string {
   return new Date(timeMs).toISOString().replace('.000Z', 'Z');
 }
 
-/** Reads Go's durations, and kubectl's ages with days: `90s`, `1h30m`, `4d16h`. */
-export function parseDuration(text: string): number {
+function isDuration(text: string): boolean {
+  return text.length <= MAX_DURATION_LENGTH && /^(\d+(\.\d+)?(ms|[smhd]))+$/.test(text);
+}
+
+/** For text that a cluster wrote, where a duration that makes no sense is no reason to stop. */
+export function tryParseDuration(text: string): number | undefined {
   if (text === '0') return 0;
-  if (!/^(\d+(\.\d+)?(ms|[smhd]))+$/.test(text)) {
-    throw new InputError(`${JSON.stringify(text)} is not a duration such as 90s, 5m or 1h30m`);
-  }
+  if (!isDuration(text)) return undefined;
   let totalMs = 0;
   for (const [, amount, unit] of text.matchAll(/([\d.]+)(ms|[smhd])/g)) {
     totalMs += Number(amount) * UNIT_MS[unit!]!;
   }
-  return Math.round(totalMs);
+  return totalMs <= MAX_DURATION_YEARS * 365 * DAY_MS ? Math.round(totalMs) : undefined;
+}
+
+/** Reads Go's durations, and kubectl's ages with days: `90s`, `1h30m`, `4d16h`. */
+export function parseDuration(text: string): number {
+  const durationMs = tryParseDuration(text);
+  if (durationMs !== undefined) return durationMs;
+  const fault = isDuration(text)
+    ? `is longer than the limit of ${MAX_DURATION_YEARS} years`
+    : 'is not a duration such as 90s, 5m or 1h30m';
+  throw new InputError(`${JSON.stringify(text.slice(0, MAX_DURATION_LENGTH))} ${fault}`);
 }
 
 /** The two largest units: `24s`, `1h40m`, `4d16h`. */

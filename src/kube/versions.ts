@@ -19,7 +19,7 @@ const OPENSHIFT_5_FIRST_MINOR = 36;
 
 /** Reads `1.29`, `v1.21.1+051ac4f` or an OpenShift version such as `4.14.1`. */
 export function tryParseVersion(text: string | null | undefined): KubeVersion | undefined {
-  const [, major, minor, patch] = /^v?([1345])\.(\d+)(?:\.(\d+))?(?:$|[-+])/.exec(text ?? '') ?? [];
+  const [, major, minor, patch] = /^v?([1345])\.(\d{1,4})(?:\.(\d{1,6}))?(?:$|[-+])/.exec(text ?? '') ?? [];
   if (major === undefined) return undefined;
   if (major === '1') return { minor: Number(minor), patch: patch === undefined ? null : Number(patch) };
   const offset = { '3': 0, '4': OPENSHIFT_MINOR_OFFSET, '5': OPENSHIFT_5_FIRST_MINOR }[major]!;

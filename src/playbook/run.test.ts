@@ -92,7 +92,8 @@ it('acts on nodes and containers', () => {
 it.each([
   ['  - drain: nowhere', 'f:7: no node is named nowhere'],
   ['  - wait: 1h\n  - at: 5m', 'f:8: 5m has passed'],
-  ['  - wait: 99999999d', 'f:7: this would run past'],
+  ['  - wait: 99999999d', 'f:7: "99999999d" is longer than the limit of 292 years'],
+  ['  - wait: 99999d\n'.repeat(30), 'this would run past the year 9999'],
   ['  - delete: { kind: Pod, name: db }', 'f:7: there is no Pod db'],
   ['  - apply: [{ kind: Pod, metadata: { name: a }, spec: { containers: 3 } }]', 'f:7: Pod default/a'],
   ['  - upgrade: { to: 4.15.0 }', 'f:7: an upgrade step needs a ClusterVersion'],

@@ -26,8 +26,7 @@ export interface PlaybookResult extends Simulation {
 
 function runFor(cluster: Cluster, forMs: number): void {
   if (cluster.nowMs + forMs > END_OF_TIME_MS) throw new InputError('this would run past the year 9999');
-  if (cluster.run({ forMs }) === 'step-limit')
-    throw new InputError('too much happens in this wait for the double to play it out');
+  cluster.run({ forMs });
 }
 
 function numbered<T>(action: T, turn: number): T {
@@ -58,8 +57,9 @@ function runStep(cluster: Cluster, playbook: Playbook, index: number, startMs: n
   });
   const start = { traceLength, actedAtMs: cluster.nowMs };
   act(cluster, playbook, step, index);
-  if (wait === 'settled') settle(cluster);
-  else located(playbook, ['steps', index, 'wait'], () => runFor(cluster, millisOf(wait) ?? 0));
+  located(playbook, ['steps', index, 'wait'], () =>
+    wait === 'settled' ? settle(cluster) : runFor(cluster, millisOf(wait) ?? 0),
+  );
   catchUpRestarts(cluster);
   runFor(cluster, 0);
   return expect.flatMap((expectation, position) => {

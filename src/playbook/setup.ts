@@ -1,4 +1,4 @@
-import { growCluster } from '../engine/add-nodes.js';
+import { checkCount, growCluster } from '../engine/add-nodes.js';
 import { applyObject, normalizeManifest } from '../engine/api.js';
 import { Cluster } from '../engine/cluster.js';
 import { bringUp } from '../engine/controllers/bring-up.js';
@@ -6,8 +6,10 @@ import { addImages, configureKubelet, setRuntime } from '../engine/kubelet/opera
 import type { ClusterOptions } from '../engine/settings.js';
 import { settle } from '../engine/settle.js';
 import { Store } from '../engine/store.js';
+import { sumOf } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
 import type { Json } from '../kube/json.js';
+import { checkReplicas } from '../kube/limits.js';
 import { describeRef, refOf } from '../kube/reference.js';
 import { HOSTNAME_LABEL, ZONE_LABEL } from '../kube/selectors.js';
 import { parseVersion } from '../kube/versions.js';
@@ -78,11 +80,14 @@ function snapshotFor(playbook: Playbook, base: Snapshot): Snapshot {
           { ...normal, metadata: { ...(whole.metadata as Json), ...(normal.metadata as Json) } },
           { origin },
         );
+        checkReplicas(view);
         if (store.current(view)) throw new InputError(`${describeRef(refOf(view))} is there twice`);
         store.put(view);
       }
     });
   };
+  const nodeCount = store.count('Node') + sumOf(nodes, ({ count = 1 }) => count);
+  if (nodes.length > 0) located(playbook, ['cluster', 'nodes'], () => checkCount(nodeCount));
   nodes.forEach((group, index) => add(['cluster', 'nodes', index], nodesIn(group)));
   objects.forEach((object, index) => 'status' in object && add(['cluster', 'objects', index], [object]));
   const stated = objects.filter((object) => 'status' in object);

@@ -54,7 +54,7 @@ export const STORAGE_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
       'Claim',
       (volume) =>
         at(volume, 'spec.claimRef') &&
-        `${at(volume, 'spec.claimRef.namespace')}/${at(volume, 'spec.claimRef.name')}`,
+        `${at(volume, 'spec.claimRef.namespace') ?? ''}/${at(volume, 'spec.claimRef.name') ?? ''}`,
     ),
     ...CLASSES,
     text('Reason', 'status.reason'),

@@ -109,7 +109,8 @@ describe('rollouts', () => {
   });
 
   test('a mistyped count is refused instead of filling memory', () => {
-    const cluster = running(nodes(1), [web({ replicas: 2_000_000_000 })]);
+    expect(() => running(nodes(1), [web({ replicas: 2_000_000_000 })])).toThrow('at most 200,000 pods');
+    const cluster = running([...nodes(1), web({ replicas: 2_000_000_000 })]);
     expect(cluster.store.count('Pod')).toBe(0);
     expect(cluster.trace.find(({ reason }) => reason === 'FailedCreate')?.message).toContain(
       'at most 200,000 pods',

@@ -1,6 +1,7 @@
 import { conditionOf } from '../../kube/conditions.js';
 import { InputError } from '../../kube/errors.js';
 import { isKind } from '../../kube/kinds.js';
+import { RUN_LIMITS } from '../../kube/limits.js';
 import { keyOf, refOf } from '../../kube/reference.js';
 import { MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../../kube/types.js';
@@ -14,7 +15,7 @@ import { sameTemplate } from './templates.js';
 import type { PodOwner } from './workload.js';
 
 /** Above the 150,000 that Kubernetes supports, and below what would exhaust memory on a mistyped count. */
-export const MAX_PODS = 200_000;
+export const MAX_PODS = RUN_LIMITS.pods;
 /** Controllers retry a refused create at least every 1,000 s, so an older event is of a fault that has ended. */
 const REFUSAL_EVENT_AGE_MS = 20 * MINUTE_MS;
 const FIRST_BACKOFF_MS = SECOND_MS;

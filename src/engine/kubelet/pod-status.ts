@@ -1,6 +1,6 @@
 import { withCondition } from '../../kube/conditions.js';
 import { allContainers, isReady } from '../../kube/pods.js';
-import { formatTimestamp, parseDuration, parseTimestamp } from '../../kube/time.js';
+import { formatTimestamp, tryParseDuration, parseTimestamp } from '../../kube/time.js';
 import type { Condition, Container, ContainerState, ContainerStatus, Pod } from '../../kube/types.js';
 import { BACK_OFF_RESET_MS, backOffBefore, formatGoDuration } from './back-off.js';
 import { restartsAfter, runsToCompletion, statusOf } from './captured-faults.js';
@@ -35,7 +35,7 @@ export function adoptContainer(pod: Pod, container: Container, nowMs: number): C
   if (terminated && !restartsAfter(pod, container, last!.exitCode)) return { ...base, state: 'exited' };
   if (terminated || waiting?.reason === 'CrashLoopBackOff') {
     const stated = /^back-off ((?:\d+[hms])+) /.exec(waiting?.message ?? '')?.[1];
-    const backOffMs = stated ? parseDuration(stated) : ranLong ? 0 : backOffBefore(restartCount + 1);
+    const backOffMs = tryParseDuration(stated ?? '') ?? (ranLong ? 0 : backOffBefore(restartCount + 1));
     const ended = last ?? { exitCode: 1, reason: 'Error', startedMs: nowMs, finishedMs: nowMs };
     const sinceMs = ended.finishedMs;
     return { ...base, state: 'back-off', last: ended, sinceMs, backOffMs, dueMs: sinceMs + backOffMs };

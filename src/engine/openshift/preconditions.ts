@@ -19,7 +19,7 @@ const REPEATED_LINE =
   /^(\* )?(Multiple cluster operators|Cluster operator |Cluster should not be upgraded between|Disabling ownership|An update is already in progress)/;
 
 export function describeCondition({ type, status, reason, message }: Condition): string {
-  return `${type}=${status}${reason ? ` (${reason})` : ''}${message ? `: ${message}` : ''}`;
+  return `${type}=${status ?? 'Unknown'}${reason ? ` (${reason})` : ''}${message ? `: ${message}` : ''}`;
 }
 
 function refusal(object: ClusterOperator | ClusterVersion): Condition | undefined {

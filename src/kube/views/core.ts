@@ -1,4 +1,15 @@
-import { flag, integer, interned, list, record, required, section, text, type Infer } from '../shape.js';
+import {
+  flag,
+  int32,
+  integer,
+  interned,
+  list,
+  record,
+  required,
+  section,
+  text,
+  type Infer,
+} from '../shape.js';
 import { conditions, labels, objectFields, resourceList, texts } from './meta.js';
 import { toleration } from './pod-spec.js';
 
@@ -42,11 +53,11 @@ export const event = record({
   type: text,
   reason: text,
   message: text,
-  count: integer,
+  count: int32,
   firstTimestamp: text,
   lastTimestamp: text,
   eventTime: text,
-  series: record({ count: integer, lastObservedTime: text }),
+  series: record({ count: int32, lastObservedTime: text }),
   source: interned(record({ component: text, host: text })),
 });
 
@@ -59,7 +70,7 @@ export const limitRange = record({
 
 export const priorityClass = record({
   ...objectFields,
-  value: integer,
+  value: int32,
   globalDefault: flag,
   preemptionPolicy: text,
 });

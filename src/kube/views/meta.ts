@@ -1,5 +1,6 @@
 import {
   flag,
+  identifier,
   integer,
   interned,
   list,
@@ -7,6 +8,7 @@ import {
   quantity,
   record,
   required,
+  seconds,
   text,
   type Infer,
 } from '../shape.js';
@@ -26,7 +28,7 @@ const ownerReference = record({
 });
 
 export const metadataFields = {
-  name: required(text),
+  name: required(identifier),
   namespace: text,
   generateName: text,
   uid: text,
@@ -34,7 +36,7 @@ export const metadataFields = {
   generation: integer,
   creationTimestamp: text,
   deletionTimestamp: text,
-  deletionGracePeriodSeconds: integer,
+  deletionGracePeriodSeconds: seconds,
   labels,
   annotations: map(text, (key) => key !== LAST_APPLIED_ANNOTATION),
   ownerReferences: interned(list(ownerReference)),
@@ -45,7 +47,7 @@ const metadata = record(metadataFields);
 
 export const objectFields = {
   apiVersion: required(text),
-  kind: required(text),
+  kind: required(identifier),
   metadata: required(metadata),
 };
 

@@ -1,4 +1,15 @@
-import { anyMap, flag, integer, intOrPercent, list, record, section, text, type Infer } from '../shape.js';
+import {
+  anyMap,
+  count,
+  flag,
+  integer,
+  intOrPercent,
+  list,
+  record,
+  section,
+  text,
+  type Infer,
+} from '../shape.js';
 import { conditions, labelSelector, objectFields } from './meta.js';
 
 const release = record({ version: text, image: text, force: flag });
@@ -41,11 +52,11 @@ export const machineConfigPool = record({
   status: section({
     observedGeneration: integer,
     configuration: record({ name: text }),
-    machineCount: integer,
-    updatedMachineCount: integer,
-    readyMachineCount: integer,
-    unavailableMachineCount: integer,
-    degradedMachineCount: integer,
+    machineCount: count,
+    updatedMachineCount: count,
+    readyMachineCount: count,
+    unavailableMachineCount: count,
+    degradedMachineCount: count,
     conditions,
   }),
 });

@@ -1,13 +1,15 @@
 import {
   anyMap,
+  count,
   flag,
-  integer,
+  int32,
   interned,
   intOrText,
   list,
   orElse,
   record,
   required,
+  seconds,
   text,
   type Infer,
 } from '../shape.js';
@@ -19,13 +21,13 @@ const probe = record({
   exec: record({ command: texts }),
   httpGet: record({ path: text, port: intOrText }),
   tcpSocket: record({ port: intOrText }),
-  grpc: record({ port: integer }),
-  initialDelaySeconds: integer,
-  periodSeconds: integer,
-  timeoutSeconds: integer,
-  successThreshold: integer,
-  failureThreshold: integer,
-  terminationGracePeriodSeconds: integer,
+  grpc: record({ port: int32 }),
+  initialDelaySeconds: count,
+  periodSeconds: count,
+  timeoutSeconds: count,
+  successThreshold: count,
+  failureThreshold: count,
+  terminationGracePeriodSeconds: seconds,
 });
 
 const container = record({
@@ -34,12 +36,12 @@ const container = record({
   imagePullPolicy: text,
   restartPolicy: text,
   resources,
-  ports: list(record({ containerPort: integer, hostPort: integer, hostIP: text, protocol: text })),
+  ports: list(record({ containerPort: int32, hostPort: int32, hostIP: text, protocol: text })),
   startupProbe: probe,
   livenessProbe: probe,
   readinessProbe: probe,
   lifecycle: record({
-    preStop: record({ exec: record({ command: texts }), sleep: record({ seconds: integer }) }),
+    preStop: record({ exec: record({ command: texts }), sleep: record({ seconds }) }),
   }),
 });
 
@@ -49,7 +51,7 @@ export const nodeSelector = record({ nodeSelectorTerms: orElse(list(nodeSelector
 export const nodeAffinity = record({
   requiredDuringSchedulingIgnoredDuringExecution: nodeSelector,
   preferredDuringSchedulingIgnoredDuringExecution: list(
-    record({ weight: required(integer), preference: orElse(nodeSelectorTerm, {}) }),
+    record({ weight: required(count), preference: orElse(nodeSelectorTerm, {}) }),
   ),
 });
 
@@ -66,7 +68,7 @@ const podAffinity = interned(
   record({
     requiredDuringSchedulingIgnoredDuringExecution: list(podAffinityTerm),
     preferredDuringSchedulingIgnoredDuringExecution: list(
-      record({ weight: required(integer), podAffinityTerm: required(podAffinityTerm) }),
+      record({ weight: required(count), podAffinityTerm: required(podAffinityTerm) }),
     ),
   }),
 );
@@ -76,15 +78,15 @@ export const toleration = record({
   operator: text,
   value: text,
   effect: text,
-  tolerationSeconds: integer,
+  tolerationSeconds: seconds,
 });
 
 export const spreadConstraint = record({
-  maxSkew: required(integer),
+  maxSkew: required(count),
   topologyKey: required(text),
   whenUnsatisfiable: required(text),
   labelSelector,
-  minDomains: integer,
+  minDomains: count,
   nodeAffinityPolicy: text,
   nodeTaintsPolicy: text,
   matchLabelKeys: texts,
@@ -119,11 +121,11 @@ export const podSpec = record({
   schedulerName: text,
   runtimeClassName: text,
   priorityClassName: text,
-  priority: integer,
+  priority: int32,
   preemptionPolicy: text,
   hostNetwork: flag,
   restartPolicy: text,
-  terminationGracePeriodSeconds: integer,
+  terminationGracePeriodSeconds: seconds,
   readinessGates: list(record({ conditionType: text })),
 });
 

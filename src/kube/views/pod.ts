@@ -1,6 +1,7 @@
 import {
+  count,
   flag,
-  integer,
+  int32,
   interned,
   list,
   map,
@@ -21,8 +22,8 @@ const containerState = record({
   waiting: record({ reason: text, message: text }),
   running: record({ startedAt: text }),
   terminated: record({
-    exitCode: integer,
-    signal: integer,
+    exitCode: int32,
+    signal: int32,
     reason: text,
     message: text,
     startedAt: text,
@@ -36,7 +37,7 @@ const containerStatus = record({
   imageID: interned(text),
   ready: flag,
   started: flag,
-  restartCount: integer,
+  restartCount: count,
   state: containerState,
   lastState: containerState,
   resources: interned(resources),

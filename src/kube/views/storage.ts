@@ -1,4 +1,4 @@
-import { flag, integer, list, quantity, record, required, section, text, type Infer } from '../shape.js';
+import { flag, int32, list, quantity, record, required, section, text, type Infer } from '../shape.js';
 import { labelSelector, objectFields, resourceList, texts } from './meta.js';
 import { nodeSelector, resources } from './pod-spec.js';
 
@@ -19,16 +19,18 @@ export const persistentVolume = record({
   status: section({ phase: text }),
 });
 
+export const claimSpec = section({
+  accessModes: texts,
+  resources,
+  selector: labelSelector,
+  storageClassName: text,
+  volumeMode: text,
+  volumeName: text,
+});
+
 export const persistentVolumeClaim = record({
   ...objectFields,
-  spec: section({
-    accessModes: texts,
-    resources,
-    selector: labelSelector,
-    storageClassName: text,
-    volumeMode: text,
-    volumeName: text,
-  }),
+  spec: claimSpec,
   status: section({ phase: text }),
 });
 
@@ -43,7 +45,7 @@ export const storageClass = record({
 
 export const csiNode = record({
   ...objectFields,
-  spec: section({ drivers: list(record({ name: required(text), allocatable: record({ count: integer }) })) }),
+  spec: section({ drivers: list(record({ name: required(text), allocatable: record({ count: int32 }) })) }),
 });
 
 export const csiDriver = record({ ...objectFields, spec: section({ storageCapacity: flag }) });

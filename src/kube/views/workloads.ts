@@ -1,18 +1,22 @@
 import {
-  anyMap,
+  checkedMap,
+  count,
   flag,
+  int32,
   integer,
   intOrPercent,
   list,
   map,
   orElse,
   record,
+  required,
   section,
   text,
   type Infer,
 } from '../shape.js';
-import { conditions, labels, labelSelector, objectFields } from './meta.js';
+import { conditions, labels, labelSelector, metadataFields, objectFields } from './meta.js';
 import { podSpec } from './pod-spec.js';
+import { claimSpec } from './storage.js';
 
 const template = record({
   metadata: section({ labels, annotations: map(text) }),
@@ -21,29 +25,29 @@ const template = record({
 
 const strategy = record({
   type: text,
-  rollingUpdate: record({ maxUnavailable: intOrPercent, maxSurge: intOrPercent, partition: integer }),
+  rollingUpdate: record({ maxUnavailable: intOrPercent, maxSurge: intOrPercent, partition: count }),
 });
 
-const specFields = { selector: labelSelector, template, minReadySeconds: integer };
-const replicatedSpecFields = { ...specFields, replicas: integer };
+const specFields = { selector: labelSelector, template, minReadySeconds: count };
+const replicatedSpecFields = { ...specFields, replicas: count };
 const replicatedStatusFields = {
   observedGeneration: integer,
-  replicas: integer,
-  readyReplicas: integer,
-  availableReplicas: integer,
+  replicas: count,
+  readyReplicas: count,
+  availableReplicas: count,
   conditions,
 };
 
 export const replicaSet = record({
   ...objectFields,
   spec: section(replicatedSpecFields),
-  status: section({ ...replicatedStatusFields, fullyLabeledReplicas: integer }),
+  status: section({ ...replicatedStatusFields, fullyLabeledReplicas: count }),
 });
 
 export const replicationController = record({
   ...objectFields,
   spec: section({ ...replicatedSpecFields, selector: labels }),
-  status: section({ ...replicatedStatusFields, fullyLabeledReplicas: integer }),
+  status: section({ ...replicatedStatusFields, fullyLabeledReplicas: count }),
 });
 
 export const deployment = record({
@@ -52,11 +56,13 @@ export const deployment = record({
     ...replicatedSpecFields,
     strategy,
     paused: flag,
-    progressDeadlineSeconds: integer,
-    revisionHistoryLimit: integer,
+    progressDeadlineSeconds: count,
+    revisionHistoryLimit: count,
   }),
-  status: section({ ...replicatedStatusFields, updatedReplicas: integer, unavailableReplicas: integer }),
+  status: section({ ...replicatedStatusFields, updatedReplicas: count, unavailableReplicas: count }),
 });
+
+const claimTemplate = record({ metadata: required(record(metadataFields)), spec: claimSpec });
 
 export const statefulSet = record({
   ...objectFields,
@@ -65,13 +71,13 @@ export const statefulSet = record({
     updateStrategy: strategy,
     podManagementPolicy: text,
     serviceName: text,
-    ordinals: record({ start: integer }),
-    volumeClaimTemplates: list(anyMap),
+    ordinals: record({ start: count }),
+    volumeClaimTemplates: list(checkedMap(claimTemplate)),
   }),
   status: section({
     ...replicatedStatusFields,
-    currentReplicas: integer,
-    updatedReplicas: integer,
+    currentReplicas: count,
+    updatedReplicas: count,
     currentRevision: text,
     updateRevision: text,
   }),
@@ -82,13 +88,13 @@ export const daemonSet = record({
   spec: section({ ...specFields, updateStrategy: strategy }),
   status: section({
     observedGeneration: integer,
-    desiredNumberScheduled: integer,
-    currentNumberScheduled: integer,
-    updatedNumberScheduled: integer,
-    numberMisscheduled: integer,
-    numberReady: integer,
-    numberAvailable: integer,
-    numberUnavailable: integer,
+    desiredNumberScheduled: count,
+    currentNumberScheduled: count,
+    updatedNumberScheduled: count,
+    numberMisscheduled: count,
+    numberReady: count,
+    numberAvailable: count,
+    numberUnavailable: count,
     conditions,
   }),
 });
@@ -97,8 +103,8 @@ export const controllerRevision = record({ ...objectFields, revision: integer })
 
 export const job = record({
   ...objectFields,
-  spec: section({ selector: labelSelector, template, parallelism: integer, completions: integer }),
-  status: section({ active: integer, succeeded: integer, failed: integer, conditions }),
+  spec: section({ selector: labelSelector, template, parallelism: count, completions: count }),
+  status: section({ active: int32, succeeded: int32, failed: int32, conditions }),
 });
 
 export const podDisruptionBudget = record({
@@ -111,10 +117,10 @@ export const podDisruptionBudget = record({
   }),
   status: section({
     observedGeneration: integer,
-    disruptionsAllowed: integer,
-    currentHealthy: integer,
-    desiredHealthy: integer,
-    expectedPods: integer,
+    disruptionsAllowed: int32,
+    currentHealthy: count,
+    desiredHealthy: count,
+    expectedPods: count,
     disruptedPods: map(text),
     conditions,
   }),

@@ -1,7 +1,7 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { ensure } from '../../kube/collections.js';
 import { jsonAt, listAt, type Json } from '../../kube/json.js';
-import { parseDuration, SECOND_MS } from '../../kube/time.js';
+import { tryParseDuration, SECOND_MS } from '../../kube/time.js';
 import type { PodSpec } from '../../kube/types.js';
 import { wholeOf } from '../../kube/view.js';
 import { countOf, listOf } from '../../kube/wording.js';
@@ -34,7 +34,7 @@ export function leaseMsOf({ snapshot }: Cluster, { pod, container }: Trouble): n
   );
   const { command, args } = containers.find(({ name }) => name === container) ?? {};
   const flag = LEASE_FLAG.exec(JSON.stringify([command, args]))?.[1];
-  return flag === undefined ? undefined : parseDuration(flag);
+  return tryParseDuration(flag ?? '');
 }
 
 export function leaseCause(trouble: Trouble, leaseMs: number): Cause {

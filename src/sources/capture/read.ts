@@ -4,7 +4,6 @@ import { anyMap, flag, integer, list, orElse, record, required, text, type Infer
 import { parseTimestamp } from '../../kube/time.js';
 import type { Origin } from '../../kube/view.js';
 import { logKey } from '../../snapshot/logs.js';
-import type { Observation } from '../../snapshot/observations.js';
 import type { SourceKind } from '../../snapshot/snapshot.js';
 import { textOf, type Bytes } from '../bytes.js';
 import { PodSpread } from '../coverage.js';
@@ -14,6 +13,7 @@ import { json } from '../formats/json.js';
 import { LIMITS, RefusedError, formatSize } from '../limits.js';
 import type { Reading } from '../reading.js';
 import { CAPTURE_VERSION } from './format.js';
+import { origin, readObservation } from './observation.js';
 
 const word = required(text);
 const skipped = record({ source: word, reason: word });
@@ -27,8 +27,6 @@ const header = record({
   skipped: orElse(list(skipped), []),
 });
 type Header = Infer<typeof header>;
-const origin = record({ source: word, line: integer, form: text, assumed: list(text) });
-const observation = record({ type: word, text: word, origin: required(origin), timeMs: integer });
 const ofNode = record({ node: word, value: required(anyMap) });
 const log = record({
   namespace: word,
@@ -62,13 +60,12 @@ function readRecord(reading: Reading, parse: () => Json, value: Json, place: Ori
   const { builder } = reading;
   const pool = new Map<string, unknown>();
   if (isJson(value.object)) {
-    const from = value.origin ? ({ line: null, ...origin.read(value.origin, pool) } as Origin) : place;
+    const from = value.origin ? (origin.read(value.origin, pool) as Origin) : place;
     return reading.add(value.object, from, () => parse().object as Json);
   }
   if (value.skipped) return void builder.skipped.push(skipped.read(value.skipped, pool));
   if (value.observation) {
-    observation.read(value.observation, pool);
-    builder.observe(value.observation as Observation);
+    builder.observe(readObservation(value.observation, pool));
   } else if (value.log) {
     const { text: _text, ...ref } = log.read(value.log, pool);
     builder.logs.set(logKey(ref), { ...ref, read: () => log.read(parse().log, pool).text });

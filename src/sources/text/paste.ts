@@ -1,7 +1,7 @@
 import { groupBy, unique } from '../../kube/collections.js';
 import type { Json } from '../../kube/json.js';
 import { kindInfo } from '../../kube/kinds.js';
-import { DAY_MS, formatDuration, formatTimestamp, parseDuration } from '../../kube/time.js';
+import { DAY_MS, formatDuration, formatTimestamp, tryParseDuration } from '../../kube/time.js';
 import type { Form, Origin } from '../../kube/view.js';
 import { countOf } from '../../kube/wording.js';
 import type { SnapshotBuilder } from '../../snapshot/builder.js';
@@ -38,7 +38,8 @@ export type Reader = (paste: Paste, at: number) => number | undefined;
 /** kubectl's ages, which count years too. Null for `<unknown>` and `<invalid>`. */
 export function ageMsOf(age: string | undefined): number | null {
   const [whole, years = 0, rest] = /^(?:(\d{1,3})y)?((?:\d{1,6}[dhms]){1,3})?$/.exec(age ?? '') ?? [];
-  return whole ? Number(years) * 365 * DAY_MS + (rest ? parseDuration(rest) : 0) : null;
+  const restMs = tryParseDuration(rest ?? '0');
+  return whole && restMs !== undefined ? Number(years) * 365 * DAY_MS + restMs : null;
 }
 
 /** One text being read: its words, the shell session so far, and what the readers have found. */

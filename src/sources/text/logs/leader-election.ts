@@ -1,4 +1,4 @@
-import { parseDuration, SECOND_MS } from '../../../kube/time.js';
+import { tryParseDuration } from '../../../kube/time.js';
 import type { LeaderElection } from '../../../snapshot/observations.js';
 
 export const LEADER_ELECTION_CUES = ['[lL]ease-?[dD]uration'];
@@ -11,7 +11,7 @@ function settingMs(text: string, name: string): number | null {
   );
   const value = pattern.exec(text)?.[1];
   if (value === undefined) return null;
-  return /^\d+$/.test(value) ? Number(value) * SECOND_MS : parseDuration(value);
+  return tryParseDuration(/^\d+$/.test(value) ? `${value}s` : value) ?? null;
 }
 
 /** The settings in a command line or a log line, if it states the lease. */

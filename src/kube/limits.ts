@@ -1,0 +1,48 @@
+import { InputError } from './errors.js';
+import { valueAt } from './json.js';
+import { countOf } from './wording.js';
+
+/** How much the double plays out. Each is above the largest cluster that Kubernetes supports. docs/limits.md lists them. */
+export const RUN_LIMITS = {
+  nodes: 20_000,
+  pods: 200_000,
+  /** A run may take this many, and the next figure more for each pod and node. */
+  events: 1_000_000,
+  eventsPerObject: 100,
+  /** A step is one look of one controller or kubelet at one object. */
+  steps: 20_000_000,
+  stepsPerObject: 1000,
+};
+
+/** For a count that the user asks for. One that was captured is a fact, and stays. */
+export function checkReplicas(object: unknown): void {
+  const replicas = valueAt(object, 'spec', 'replicas');
+  if (typeof replicas !== 'number' || replicas <= RUN_LIMITS.pods) return;
+  throw new InputError(
+    `${countOf(replicas, 'replica')} are past the limit: the double holds at most ${countOf(RUN_LIMITS.pods, 'pod')}`,
+  );
+}
+
+/** `objects` counts the pods and nodes. */
+export function checkRunSize(objects: number, events: number, steps: number): void {
+  const maxEvents = RUN_LIMITS.events + objects * RUN_LIMITS.eventsPerObject;
+  const maxSteps = RUN_LIMITS.steps + objects * RUN_LIMITS.stepsPerObject;
+  if (events <= maxEvents && steps <= maxSteps) return;
+  const limit =
+    events > maxEvents ? countOf(maxEvents, 'simulated event') : countOf(maxSteps, 'simulated step');
+  throw new InputError(
+    `the run passes the limit of ${limit} for a cluster of this size`,
+    'Simulate less time, or fewer changes.',
+  );
+}
+
+let memoryGuard: (() => void) | undefined;
+
+/** The core cannot see the heap. A host that can is asked now and then, wherever memory grows with the input. */
+export function guardMemory(guard: () => void): void {
+  memoryGuard = guard;
+}
+
+export function checkMemory(): void {
+  memoryGuard?.();
+}
