@@ -1,13 +1,13 @@
 import yaml from 'js-yaml';
-import { mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { unique } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
 import { listAt, textAt } from '../kube/json.js';
-import { writeAtomically } from '../sources/files/atomic.js';
+import { temporaryFolder, writeAtomically } from '../sources/files/atomic.js';
 
 export const USER_NAME = 'kubedouble';
 const MAX_OWN_SIZE_BYTES = 2 ** 16;
@@ -96,14 +96,19 @@ export async function writeKubeconfig(
   wanted: string | undefined,
 ): Promise<KubeconfigFile> {
   if (wanted !== undefined) checkKubeconfigPath(wanted);
-  const path = resolve(wanted ?? join(mkdtempSync(join(tmpdir(), 'kubedouble-')), 'kubeconfig'));
+  const path = resolve(wanted ?? join(temporaryFolder('kubedouble-'), 'kubeconfig'));
   const remove = (): void => {
     process.off('exit', remove);
     if (wanted === undefined) rmSync(dirname(path), { recursive: true, force: true });
     // Another server may have taken the name since.
     else if (ownTokenIn(path) === access.token) rmSync(realPathOf(path), { force: true });
   };
-  await writeAtomically(path, (out) => pipeline(Readable.from([textOf(access, namespace)]), out));
   process.on('exit', remove);
+  try {
+    await writeAtomically(path, (out) => pipeline(Readable.from([textOf(access, namespace)]), out));
+  } catch (error) {
+    remove();
+    throw error;
+  }
   return { path, remove };
 }

@@ -58,7 +58,10 @@ function exitCodeFor(error: unknown): number {
     process.stderr.write(printable(`kubedouble: ${error.message}\n${error.hint ? `${error.hint}\n` : ''}`));
     return EXIT.badInput;
   }
-  const detail = error instanceof Error ? (error.stack ?? error.message) : String(error);
+  const stack = process.env.KUBEDOUBLE_DEBUG && error instanceof Error ? error.stack : undefined;
+  const detail =
+    stack ??
+    `${String(error)}\nTo report it, run again with KUBEDOUBLE_DEBUG=1, which shows where it happened.`;
   process.stderr.write(
     printable(`kubedouble: this is a bug in kubedouble, not a fault of your cluster.\n${detail}\n`),
   );

@@ -1,11 +1,16 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { InputError, messageOf } from '../kube/errors.js';
+import { setImmediate } from 'node:timers/promises';
+import { InputError } from '../kube/errors.js';
 import { listOf } from '../kube/wording.js';
 import { printable } from '../report/escape.js';
 import { renderYaml } from '../report/render.js';
 import { describeProof } from '../report/wording.js';
 import type { Finding, Fix } from '../rules/finding.js';
+import { onEarlyEnd } from '../sources/files/atomic.js';
+import { plainReason } from '../sources/files/plain-reason.js';
 import { warn } from './output.js';
 
 const MAX_FOLDER_NAME_LENGTH = 48;
@@ -51,24 +56,55 @@ async function warnOfEarlierFixes(directory: string, written: ReadonlySet<string
   if (earlier.length > 0) warn(`left from an earlier run, and not proved by this one: ${listOf(earlier, 3)}`);
 }
 
-/** Writes `DIR/FINDING-ID/N-TITLE/` for each alternative, and gives the number of folders. */
-export async function writeFixes(directory: string, findings: readonly Finding[]): Promise<number> {
-  const written = new Set<string>();
-  try {
-    await mkdir(directory, { recursive: true });
-    for (const finding of findings) {
-      for (const [index, fix] of finding.fixes.entries()) {
-        const folder = join(directory, finding.id, `${index + 1}-${folderName(fix.title)}`);
-        await mkdir(folder, { recursive: true });
-        for (const [name, text] of filesOf(finding, fix)) {
-          await writeFile(join(folder, name), text, { mode: name.endsWith('.sh') ? 0o755 : 0o644 });
-        }
-        written.add(folder);
+/** Gives the folders, relative to `staging`. */
+async function stage(staging: string, findings: readonly Finding[]): Promise<string[]> {
+  const folders: string[] = [];
+  for (const finding of findings) {
+    for (const [index, fix] of finding.fixes.entries()) {
+      const folder = join(finding.id, `${index + 1}-${folderName(fix.title)}`);
+      mkdirSync(join(staging, folder), { recursive: true });
+      for (const [name, text] of filesOf(finding, fix)) {
+        writeFileSync(join(staging, folder, name), text, { mode: name.endsWith('.sh') ? 0o755 : 0o644 });
       }
+      folders.push(folder);
+      // A signal is heard here, when no write is under way that could bring the staging folder back.
+      await setImmediate();
     }
-    await warnOfEarlierFixes(directory, written);
-  } catch (error) {
-    throw new InputError(`cannot write the fixes to ${directory}: ${messageOf(error)}`);
   }
-  return written.size;
+  return folders;
+}
+
+/** Renaming replaces a link and does not follow it, so nothing outside `to` is touched. */
+function moveInto(from: string, to: string): void {
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    const existing = entry.isDirectory() ? lstatSync(target, { throwIfNoEntry: false }) : undefined;
+    if (!existing) renameSync(source, target);
+    else if (existing.isDirectory()) moveInto(source, target);
+    else throw new Error(`${target} is a link or a file, where a folder should go`);
+  }
+}
+
+/**
+ * Writes `DIR/FINDING-ID/N-TITLE/` for each alternative, and gives the number of folders. None appears until all
+ * are written: half a script would still run.
+ */
+export async function writeFixes(directory: string, findings: readonly Finding[]): Promise<number> {
+  const staging = join(directory, `.kubedouble-${randomUUID()}.tmp`);
+  const remove = (): void => {
+    if (existsSync(staging)) rmSync(staging, { recursive: true });
+  };
+  const callOff = onEarlyEnd(remove);
+  try {
+    mkdirSync(staging, { recursive: true });
+    const folders = await stage(staging, findings);
+    moveInto(staging, directory);
+    await warnOfEarlierFixes(directory, new Set(folders.map((folder) => join(directory, folder))));
+    return folders.length;
+  } catch (error) {
+    throw new InputError(`cannot write the fixes to ${directory}: ${plainReason(error)}`);
+  } finally {
+    remove();
+    callOff();
+  }
 }

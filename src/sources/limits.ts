@@ -3,13 +3,18 @@ import { InputError } from '../kube/errors.js';
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
-/** Each is far above any real capture. docs/sources.md lists them. */
+/** Each is far above any real capture. docs/limits.md lists them. */
 export const LIMITS = {
   objectBytes: 64 * MIB,
   nesting: 200,
   /** Values for each character of a YAML document, once its aliases are written out. */
   aliasExpansion: 20,
   textBytes: 256 * MIB,
+  /** Text that is read as a paste. A word costs about a hundred bytes, and this holds a table of 100,000 pods. */
+  pasteCharacters: 32 * MIB,
+  /** What is read of one line of a log. A line of YAML or JSON may be of any length. */
+  logLineCharacters: 32_768,
+  scenarioBytes: 4 * MIB,
   files: 500_000,
   archiveNesting: 4,
   /** What archives and standard input may take in memory, together. */

@@ -1,4 +1,5 @@
 import { jsonAt, textAt, type Json } from '../kube/json.js';
+import { checkMemory } from '../kube/limits.js';
 import type { Origin } from '../kube/view.js';
 import { SnapshotBuilder } from '../snapshot/builder.js';
 import type { Gap, Snapshot } from '../snapshot/snapshot.js';
@@ -6,6 +7,8 @@ import { gatherCommand, type PodSpread } from './coverage.js';
 import { Budget } from './files/entry.js';
 import { RefusedError } from './limits.js';
 import type { LoadOptions } from './options.js';
+
+const OBJECTS_BETWEEN_MEMORY_CHECKS = 512;
 
 /** What names a cluster. The two kinds of ID are never compared with each other. */
 function clusterIdOf(object: Json): [label: string, id: string | undefined] | undefined {
@@ -34,6 +37,7 @@ export class Reading {
   add(object: Json, origin: Origin, reload?: () => Json): void {
     const [label, id] = clusterIdOf(object) ?? [];
     if (label && id) this.checkCluster(label, id, origin.source);
+    if (this.recognised % OBJECTS_BETWEEN_MEMORY_CHECKS === OBJECTS_BETWEEN_MEMORY_CHECKS - 1) checkMemory();
     const skipped = this.builder.skipped.length;
     this.builder.add(object, origin, reload);
     if (this.builder.skipped.length === skipped) this.recognised++;

@@ -53,7 +53,13 @@ async function run(sources: readonly string[], flags: Flags): Promise<void> {
   if (snapshot.sources.some((source) => isSameFile(source, out))) {
     throw new InputError(`${out} is a source, and a capture would replace it`, 'Give --out another name.');
   }
-  await (out === '-' ? streamCapture(snapshot, process.stdout) : writeCapture(snapshot, out));
+  try {
+    await (out === '-' ? streamCapture(snapshot, process.stdout) : writeCapture(snapshot, out));
+  } catch (error) {
+    // The reader has closed the pipe, and wants no more.
+    if ((error as NodeJS.ErrnoException).code === 'EPIPE') return;
+    throw error;
+  }
   warnOfGaps(snapshot);
   note(`Wrote ${contentsOf(snapshot)} to ${out === '-' ? 'standard output' : out}.`);
   note(

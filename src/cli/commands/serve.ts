@@ -1,8 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { spawn } from 'node:child_process';
-import { accessSync, constants as fileModes, mkdtempSync, rmSync } from 'node:fs';
-import { constants, tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { accessSync, constants as fileModes, rmSync } from 'node:fs';
+import { constants } from 'node:os';
+import { dirname } from 'node:path';
 import { isatty } from 'node:tty';
 import { checkKubeconfigPath } from '../../apiserver/kubeconfig.js';
 import { checkSpeed } from '../../apiserver/pacer.js';
@@ -11,6 +11,7 @@ import { checkOutsideSources } from '../../apiserver/state.js';
 import type { Cluster } from '../../engine/cluster.js';
 import { InputError, messageOf } from '../../kube/errors.js';
 import { countOf, shellQuote } from '../../kube/wording.js';
+import { temporaryFolder } from '../../sources/files/atomic.js';
 import { addClusterFlags, addExample, wholeNumber, type ClusterFlags } from '../flags.js';
 import { openCluster } from '../open-cluster.js';
 import { note, warn } from '../output.js';
@@ -75,7 +76,7 @@ function runCommand(
   kubeconfig: string,
   signals: EventTarget,
 ): Promise<number> {
-  const cache = mkdtempSync(join(tmpdir(), 'kubedouble-cache-'));
+  const cache = temporaryFolder('kubedouble-cache-');
   // Without KUBEDOUBLE_FROM, a kubedouble that the command runs reads the double too.
   const env = { ...process.env, KUBECONFIG: kubeconfig, KUBECACHEDIR: cache, KUBEDOUBLE_FROM: undefined };
   return new Promise<number>((resolve) => {

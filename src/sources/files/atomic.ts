@@ -1,21 +1,35 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import {
+  createWriteStream,
+  mkdtempSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { InputError } from '../../kube/errors.js';
-import { plainReason } from './disk.js';
+import { plainReason } from './plain-reason.js';
 
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const OWNER_ONLY = 0o600;
 
+const ownListeners = new WeakSet<object>();
+
 /** Runs `cleanUp` if the process ends first. The returned function calls that off. */
-function onEarlyEnd(cleanUp: () => void): () => void {
+export function onEarlyEnd(cleanUp: () => void): () => void {
   const onSignal = (signal: NodeJS.Signals): void => {
+    // Whoever else listens decides when the process ends, and may be waiting for this very file.
+    if (process.listeners(signal).some((listener) => !ownListeners.has(listener))) return;
     cleanUp();
     callOff();
     // Listening took away the signal's default, which is to end the process.
     if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
   };
+  ownListeners.add(onSignal);
   const callOff = (): void => {
     process.off('exit', cleanUp);
     for (const signal of ENDING_SIGNALS) process.off(signal, onSignal);
@@ -38,6 +52,18 @@ async function replaceFile(path: string, write: (out: Writable) => Promise<void>
     throw error;
   } finally {
     callOff();
+  }
+}
+
+/** A new private folder among the system's temporary files. The caller removes it. */
+export function temporaryFolder(prefix: string): string {
+  try {
+    return mkdtempSync(join(tmpdir(), prefix));
+  } catch (error) {
+    throw new InputError(
+      `Cannot write to ${tmpdir()}: ${plainReason(error)}`,
+      'Point TMPDIR at another folder.',
+    );
   }
 }
 

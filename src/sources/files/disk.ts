@@ -12,28 +12,17 @@ import {
   type Stats,
 } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
-import { InputError, messageOf } from '../../kube/errors.js';
+import { InputError } from '../../kube/errors.js';
 import { bytesOf, type Bytes } from '../bytes.js';
 import { MIB } from '../limits.js';
 import { Collector, type Budget, type Entry } from './entry.js';
+import { plainReason } from './plain-reason.js';
+
+export { plainReason };
 
 /** A larger file stays on disk, and is read again when an object's whole form is wanted. */
 const IN_MEMORY_BYTES = 16 * MIB;
 const READ_AHEAD_BYTES = MIB / 4;
-
-const PLAIN_REASONS: Record<string, string> = {
-  ENOENT: 'no such file or folder',
-  ENOTDIR: 'no such file or folder',
-  EACCES: 'permission denied',
-  EPERM: 'permission denied',
-  EISDIR: 'it is a folder',
-  ENOSPC: 'the disk is full',
-  EROFS: 'the file system is read-only',
-};
-
-export function plainReason(error: unknown): string {
-  return PLAIN_REASONS[(error as { code?: string }).code ?? ''] ?? messageOf(error);
-}
 
 function onDisk<T>(action: () => T): T {
   try {

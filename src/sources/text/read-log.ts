@@ -1,12 +1,12 @@
+import { countOf } from '../../kube/wording.js';
 import type { SnapshotBuilder } from '../../snapshot/builder.js';
+import { LIMITS } from '../limits.js';
 import { decodeText } from './decode.js';
 import { CUES, factsOf, type LogOwner } from './logs/facts.js';
 import { excerpt, RecentObservations } from './logs/recent.js';
 import { parseRecord } from './logs/record.js';
 
 export type { LogOwner };
-
-const MAX_LINE_LENGTH = 32_768;
 
 /** The lines that hold a cue, with their numbers. The others are passed over without being split off. */
 function* linesWithCues(text: string): Generator<[line: string, number: number]> {
@@ -17,7 +17,7 @@ function* linesWithCues(text: string): Generator<[line: string, number: number]>
     for (; end >= 0 && end < match.index; end = text.indexOf('\n', start))
       [start, number] = [end + 1, number + 1];
     if (end < 0) end = text.length;
-    yield [text.slice(start, Math.min(end, start + MAX_LINE_LENGTH)), number];
+    yield [text.slice(start, end), number];
     cue.lastIndex = end;
   }
 }
@@ -33,7 +33,10 @@ export function readLog(
   owner: LogOwner = {},
 ): boolean {
   const recent = new RecentObservations();
-  for (const [text, line] of linesWithCues(decodeText(input))) {
+  const longLines: number[] = [];
+  for (const [whole, line] of linesWithCues(decodeText(input))) {
+    if (whole.length > LIMITS.logLineCharacters) longLines.push(line);
+    const text = whole.slice(0, LIMITS.logLineCharacters);
     const record = parseRecord(text);
     for (const fact of factsOf(record, owner)) {
       recent.add({ ...fact, origin: { source, line }, text: excerpt(text), timeMs: record.timeMs });
@@ -42,5 +45,10 @@ export function readLog(
   const { observations, skipped } = recent.take(source);
   for (const observation of observations) builder.observe(observation);
   builder.skipped.push(...skipped);
+  if (longLines.length > 0) {
+    const limit = countOf(LIMITS.logLineCharacters, 'character');
+    const reason = `${countOf(longLines.length, 'line')} of the log, this one first, could be read only up to the limit of ${limit}`;
+    builder.skipped.push({ source: `${source}:${longLines[0]}`, reason });
+  }
   return observations.length > 0;
 }

@@ -1,4 +1,5 @@
 import type { SnapshotBuilder } from '../../snapshot/builder.js';
+import { formatSize, LIMITS } from '../limits.js';
 import { noteCommand, readPrompt } from './commands.js';
 import { decodeText } from './decode.js';
 import { readDescription } from './describe/read-description.js';
@@ -23,8 +24,6 @@ export { readLog, type LogOwner } from './read-log.js';
 
 /** Beyond this, a log is read line by line as its component wrote it: nobody pasted that much. */
 const MAX_PASTED_LOG_LENGTH = 2 ** 21;
-/** A word costs about a hundred bytes, so this bounds memory. It holds a table of 100,000 pods. */
-const MAX_PASTE_LENGTH = 2 ** 25;
 
 /** The first to take a word wins. Rows without a header have the least to show for themselves. */
 const READERS: readonly Reader[] = [
@@ -83,13 +82,13 @@ export function readText(input: Uint8Array | string, source: string, builder: Sn
   const logged = longLog && readLog(text, source, builder);
   // What a long log has around it is still read, with its entries blanked so that line numbers hold.
   const rest = longLog ? text.replace(new RegExp(`^${RECORD_START}.*`, 'gm'), '') : text;
-  if (rest.length > MAX_PASTE_LENGTH) {
+  if (rest.length > LIMITS.pasteCharacters) {
     builder.skipped.push({
       source,
-      reason: 'only the first 32 MiB of text were read: split it, or use -o json',
+      reason: `it passes the limit of ${formatSize(LIMITS.pasteCharacters)} for pasted text, and the rest was not read: split it, or use -o json`,
     });
   }
-  const paste = unwrappings(cleanLines(rest.slice(0, MAX_PASTE_LENGTH)))
+  const paste = unwrappings(cleanLines(rest.slice(0, LIMITS.pasteCharacters)))
     .map((lines) => scan(new Paste(new Words(lines), source, builder)))
     .reduce((best, each) => (each.merit > best.merit ? each : best));
   paste.finish();
