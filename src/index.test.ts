@@ -10,6 +10,7 @@ import { node, nodes, workload } from './testing/objects.js';
 
 const { diagnose, explain, InputError, load, serve, simulate } = library;
 const EXAMPLE = 'examples/cluster.yaml';
+const SCENARIO = 'examples/image-gc.yaml';
 
 it('exports five functions and one error', () => {
   expect(Object.keys(library).sort()).toEqual([
@@ -52,6 +53,20 @@ describe("gives the command's JSON", () => {
         simulate(double, { scenario: 'rollout', workload: 'deploy/web', maxSurge: 2, podTimeMs: 9000 }),
     ],
     ['simulate upgrade', (double) => simulate(double, { scenario: 'upgrade' })],
+    [
+      'simulate images node-1 --disk-size 10G --disk-used 83% --disk-growth 1k/s --max-images 3 --image index,size=1G,every=6h',
+      (double) =>
+        simulate(double, {
+          scenario: 'images',
+          node: 'node-1',
+          diskBytes: 1e10,
+          diskUsed: { percent: 83 },
+          diskGrowthBytesPerSecond: 1000,
+          kubelet: { nodeStatusMaxImages: 3 },
+          images: [{ name: 'index', sizeBytes: 1e9, everyMs: 6 * 3_600_000 }],
+        }),
+    ],
+    [`simulate run ${SCENARIO}`, (double) => simulate(double, { scenario: 'run', file: SCENARIO })],
   ];
 
   it.each(questions)('for %s', async (line, ask) => {
@@ -97,6 +112,21 @@ it("starts a cluster in-process, as an operator's tests would", async () => {
   await expect(explain(double, { target: 'deploy/web' })).rejects.toThrow('is not in the source');
 });
 
+it("plays a scenario on its own sources, which it does not mix with a double's", async () => {
+  const scenario = {
+    version: 1,
+    cluster: { sources: ['a.json'] },
+    steps: [{ expect: [{ count: { kind: 'Node', is: 1 } }] }],
+  };
+  const file = join(
+    folderOf({ 's.yaml': JSON.stringify(scenario), 'a.json': JSON.stringify(node('a')) }),
+    's.yaml',
+  );
+  const play = async (objects: object[]) => simulate(await load({ objects }), { scenario: 'run', file });
+  expect(await play([])).toMatchObject({ outcome: 'completed', expectations: [{ passed: true }] });
+  await expect(play(nodes(1))).rejects.toThrow('names sources of its own');
+});
+
 it('copies what it is given, and deletes what it is told to', async () => {
   const objects: any[] = nodes(3);
   const double = await load({ objects, delete: ['node/node-3'] });
@@ -122,6 +152,17 @@ it.each<[string, (double: any) => Promise<unknown>]>([
     (double) => simulate(double, { scenario: 'drain', nodes: ['node-1'], ignoreDaemonsets: true } as any),
   ],
   ['workload must be KIND/NAME', (double) => simulate(double, { scenario: 'rollout', workload: 'web' })],
+  ['node must be', (double) => simulate(double, { scenario: 'images' } as any)],
+  [
+    'diskUsed',
+    (double) => simulate(double, { scenario: 'images', node: 'node-1', diskUsed: { percent: 101 } }),
+  ],
+  ['cannot read absent.yaml', (double) => simulate(double, { scenario: 'run', file: 'absent.yaml' })],
+  [
+    'loaded with delete',
+    async () =>
+      simulate(await load({ objects: nodes(2), delete: ['no/node-1'] }), { scenario: 'run', file: SCENARIO }),
+  ],
   ['Unrecognized key: "address"', (double) => serve(double, { address: '127.0.0.1' } as any)],
 ])('rejects with an InputError that says: %s', async (message, call) => {
   const error = await call(await load({ objects: nodes(1) })).catch((thrown: unknown) => thrown);

@@ -5,7 +5,7 @@ import type { Diagnosis } from '../rules/finding.js';
 import type { Envelope } from '../scenarios/envelope.js';
 import { recipeOf, type Double } from './load.js';
 import { checkOptions, texts } from './options.js';
-import { buildCluster } from './recipe.js';
+import { BUILD_FOR, buildCluster } from './recipe.js';
 import { resultOf } from './results.js';
 import { emptySelection } from './targets.js';
 
@@ -31,7 +31,7 @@ export async function diagnose(double: Double, options: DiagnoseOptions = {}): P
     selector: z.string(),
   });
   const selector = options.selector === undefined ? undefined : parseSelector(options.selector);
-  const cluster = buildCluster(recipeOf(double), { running: true });
+  const cluster = buildCluster(recipeOf(double), BUILD_FOR.diagnose);
   const diagnosis = runRules(cluster, { ...options, selector });
   return resultOf(cluster, {
     ...diagnosis,

@@ -49,6 +49,16 @@ export interface BuildOptions {
   readonly running?: boolean;
 }
 
+/** How each question wants its cluster, from the command and the library alike. The others take the defaults. */
+export const BUILD_FOR = {
+  diagnose: { running: true },
+  drain: { running: true },
+  images: { running: true },
+  // A change may start the very rollout that is asked about, or free an upgrade, so it must not run its course first.
+  rollout: { running: true, unsettled: true },
+  upgrade: { running: true, unsettled: true },
+} as const satisfies Record<string, BuildOptions>;
+
 /** `option` names the list in an error. */
 export async function readAll(items: readonly (string | object)[], option: string): Promise<Manifest[]> {
   const lists: Manifest[][] = [];

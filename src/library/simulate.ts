@@ -2,97 +2,32 @@ import { z } from 'zod';
 import { InputError } from '../kube/errors.js';
 import { refOf } from '../kube/reference.js';
 import { parseSelector } from '../kube/selectors.js';
+import type { PlaybookResult } from '../playbook/run.js';
 import { simulateDrain } from '../scenarios/drain.js';
 import type { Envelope } from '../scenarios/envelope.js';
+import { simulateImages } from '../scenarios/images.js';
 import { simulatePlace } from '../scenarios/place.js';
 import { simulateRollout } from '../scenarios/rollout.js';
 import type { Simulation } from '../scenarios/simulation.js';
 import { simulateUpgrade } from '../scenarios/upgrade.js';
 import { recipeOf, type Double } from './load.js';
-import { checkOptions, manifests, texts, wholeNumber } from './options.js';
-import { buildCluster, readAll, type Recipe } from './recipe.js';
+import { checkOptions } from './options.js';
+import { BUILD_FOR, buildCluster, readAll, type Recipe } from './recipe.js';
 import { resultOf } from './results.js';
+import { playScenarioFile } from './scenario-file.js';
+import {
+  SHAPES,
+  type Drain,
+  type Images,
+  type Place,
+  type Rollout,
+  type SimulateOptions,
+  type Upgrade,
+} from './simulate-options.js';
 import { findTargets } from './targets.js';
 
-interface Timed {
-  /** The whole time from deleting a pod to its successor being ready. The default comes from the source. */
-  readonly podTimeMs?: number;
-}
-
-/** Places pods or workloads one after another. */
-interface Place {
-  readonly scenario: 'place';
-  /** Objects, or paths of files. */
-  readonly manifests: readonly (string | object)[];
-  /** In place of each manifest's own count. */
-  readonly replicas?: number;
-  readonly namespace?: string;
-}
-
-/** Drains nodes one after another. The options are those of `kubectl drain`, with its defaults. */
-interface Drain extends Timed {
-  readonly scenario: 'drain';
-  readonly nodes: readonly string[];
-  readonly force?: boolean;
-  readonly ignoreDaemonSets?: boolean;
-  readonly deleteEmptyDirData?: boolean;
-  readonly disableEviction?: boolean;
-  readonly gracePeriodSeconds?: number;
-  readonly podSelector?: string;
-  readonly timeoutMs?: number;
-}
-
-/** Rolls a workload, or goes on with a rollout under way. */
-interface Rollout extends Timed {
-  readonly scenario: 'rollout';
-  /** Such as `deployment/web`. */
-  readonly workload: string;
-  readonly namespace?: string;
-  /** A count or a percentage, in place of the workload's own. */
-  readonly maxUnavailable?: number | string;
-  readonly maxSurge?: number | string;
-  /** Restart every pod even if a rollout is under way. */
-  readonly restart?: boolean;
-}
-
-/** Rolls the whole cluster, or goes on with an upgrade under way. */
-interface Upgrade extends Timed {
-  readonly scenario: 'upgrade';
-  /** The default is the upgrade under way, else the next patch release. */
-  readonly to?: string;
-  /** How many workers go at once: a count or a percentage. */
-  readonly maxUnavailable?: number | string;
-  /** From a node going down until it is Ready again. */
-  readonly rebootMs?: number;
-}
-
-export type SimulateOptions = Place | Drain | Rollout | Upgrade;
-export type SimulateResult = Envelope & Simulation;
-
-const [text, flag, podTimeMs] = [z.string(), z.boolean(), wholeNumber];
-const amount = z.union([wholeNumber, text]);
-const SHAPES = new Map<unknown, z.ZodRawShape>([
-  ['place', { manifests, replicas: wholeNumber, namespace: text }],
-  [
-    'drain',
-    {
-      nodes: texts,
-      force: flag,
-      ignoreDaemonSets: flag,
-      deleteEmptyDirData: flag,
-      disableEviction: flag,
-      gracePeriodSeconds: wholeNumber,
-      podSelector: text,
-      timeoutMs: wholeNumber,
-      podTimeMs,
-    },
-  ],
-  [
-    'rollout',
-    { workload: text, namespace: text, maxUnavailable: amount, maxSurge: amount, restart: flag, podTimeMs },
-  ],
-  ['upgrade', { to: text, maxUnavailable: amount, rebootMs: wholeNumber, podTimeMs }],
-]);
+export type { SimulateOptions };
+export type SimulateResult = Envelope & Simulation & Partial<Pick<PlaybookResult, 'expectations'>>;
 
 async function place(recipe: Recipe, options: Place): Promise<SimulateResult> {
   const objects = (await readAll(options.manifests ?? [], 'manifests')).map(({ object }) => object);
@@ -101,30 +36,31 @@ async function place(recipe: Recipe, options: Place): Promise<SimulateResult> {
 }
 
 function drain(recipe: Recipe, { nodes = [], podSelector, podTimeMs, ...options }: Drain): SimulateResult {
-  const cluster = buildCluster(recipe, { durations: { podTimeMs }, running: true });
+  const cluster = buildCluster(recipe, { ...BUILD_FOR.drain, durations: { podTimeMs } });
   const selector = podSelector === undefined ? undefined : parseSelector(podSelector);
   return resultOf(cluster, simulateDrain(cluster, { ...options, nodes, podSelector: selector }));
 }
-
-// In these two the applied change is what is asked about, so it must not run its course beforehand.
 
 function rollout(recipe: Recipe, options: Rollout): SimulateResult {
   const { workload, namespace = recipe.namespace, podTimeMs, maxUnavailable, maxSurge, restart } = options;
   if (!workload?.includes('/'))
     throw new InputError('simulate: workload must be KIND/NAME, such as deployment/web');
-  const cluster = buildCluster(recipe, { durations: { podTimeMs }, running: true, unsettled: true });
+  const cluster = buildCluster(recipe, { ...BUILD_FOR.rollout, durations: { podTimeMs } });
   const [target] = findTargets(cluster.store, [workload], { namespace });
   const overrides = { maxUnavailable: maxUnavailable?.toString(), maxSurge: maxSurge?.toString(), restart };
   return resultOf(cluster, simulateRollout(cluster, { ...overrides, workload: refOf(target!) }));
 }
 
 function upgrade(recipe: Recipe, { to, maxUnavailable, podTimeMs, rebootMs }: Upgrade): SimulateResult {
-  const cluster = buildCluster(recipe, {
-    durations: { podTimeMs, rebootMs },
-    running: true,
-    unsettled: true,
-  });
+  const cluster = buildCluster(recipe, { ...BUILD_FOR.upgrade, durations: { podTimeMs, rebootMs } });
   return resultOf(cluster, simulateUpgrade(cluster, { to, maxUnavailable }));
+}
+
+function images(recipe: Recipe, options: Images): SimulateResult {
+  if (!options.node) throw new InputError('simulate: node must be the name of a node');
+  const cluster = buildCluster(recipe, BUILD_FOR.images);
+  const [node] = findTargets(cluster.store, ['node', options.node], {});
+  return resultOf(cluster, simulateImages(cluster, { ...options, node: node!.metadata.name }));
 }
 
 /** Runs a what-if on a copy of the cluster. A run that stalls is a result, and not an error. */
@@ -132,7 +68,7 @@ export async function simulate(double: Double, options: SimulateOptions): Promis
   const recipe = recipeOf(double);
   const shape = SHAPES.get(options?.scenario);
   if (!shape) throw new InputError(`simulate: scenario must be one of ${[...SHAPES.keys()].join(', ')}`);
-  checkOptions('simulate', options, { scenario: text, ...shape });
+  checkOptions('simulate', options, { scenario: z.string(), ...shape });
   switch (options.scenario) {
     case 'place':
       return place(recipe, options);
@@ -142,5 +78,9 @@ export async function simulate(double: Double, options: SimulateOptions): Promis
       return rollout(recipe, options);
     case 'upgrade':
       return upgrade(recipe, options);
+    case 'images':
+      return images(recipe, options);
+    case 'run':
+      return playScenarioFile(recipe, options.file);
   }
 }

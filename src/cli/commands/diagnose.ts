@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { parseSelector } from '../../kube/selectors.js';
 import { countOf } from '../../kube/wording.js';
+import { BUILD_FOR } from '../../library/recipe.js';
 import { emptySelection } from '../../library/targets.js';
 import { diagnose } from '../../rules/diagnose.js';
 import { reaches, SEVERITIES, type Severity } from '../../rules/finding.js';
@@ -29,7 +30,7 @@ interface Flags extends ClusterFlags, OutputFlags, SelectionFlags {
 async function run(sources: readonly string[], flags: Flags): Promise<void> {
   const { failOn, fixes, rule: rules, ignore, allNamespaces } = flags;
   const selector = flags.selector === undefined ? undefined : parseSelector(flags.selector);
-  const cluster = await openCluster(flags, { sources, running: true });
+  const cluster = await openCluster(flags, { ...BUILD_FOR.diagnose, sources });
   const namespace = allNamespaces ? undefined : flags.namespace;
   const diagnosis = diagnose(cluster, { rules, ignore, namespace, selector, onProgress: progress });
   const notChecked = [

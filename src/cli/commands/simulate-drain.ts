@@ -2,6 +2,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { InputError } from '../../kube/errors.js';
 import { isKind } from '../../kube/kinds.js';
 import { parseSelector } from '../../kube/selectors.js';
+import { BUILD_FOR } from '../../library/recipe.js';
 import { findTargets } from '../../library/targets.js';
 import { simulateDrain } from '../../scenarios/drain.js';
 import { addExample, addSimulationFlags, duration, wholeNumber, type SimulationFlags } from '../flags.js';
@@ -51,7 +52,7 @@ async function run(words: readonly string[], flags: Flags): Promise<void> {
     throw new InputError('give either node names or --selector, not both');
   if (words.length === 0 && selector === undefined)
     throw new InputError('no node to drain', 'Name a node, or select some with -l.');
-  const cluster = await openCluster(flags, { durations: durationsFrom(flags), running: true });
+  const cluster = await openCluster(flags, { ...BUILD_FOR.drain, durations: durationsFrom(flags) });
   const targets = findTargets(cluster.store, words, { selector }, 'Node');
   const other = targets.find((target) => !isKind(target, 'Node'));
   if (other) throw new InputError(`only nodes can be drained, and ${other.metadata.name} is a ${other.kind}`);

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { InputError } from '../../kube/errors.js';
 import { keyOf, refOf } from '../../kube/reference.js';
 import { listOf } from '../../kube/wording.js';
+import { BUILD_FOR } from '../../library/recipe.js';
 import { findTargets } from '../../library/targets.js';
 import { simulateRollout } from '../../scenarios/rollout.js';
 import {
@@ -22,12 +23,7 @@ interface Flags extends SimulationFlags, TimingFlags, SelectionFlags {
 }
 
 async function run(words: readonly string[], flags: Flags): Promise<void> {
-  // A change of template is the very rollout that is asked about, so it must not run its course beforehand.
-  const cluster = await openCluster(flags, {
-    durations: durationsFrom(flags),
-    running: true,
-    unsettled: true,
-  });
+  const cluster = await openCluster(flags, { ...BUILD_FOR.rollout, durations: durationsFrom(flags) });
   const targets = findTargets(cluster.store, words, flags);
   if (targets.length > 1) {
     throw new InputError('one workload rolls at a time', `Choose one of ${listOf(targets.map(keyOf))}.`);

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { readFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { InputError, messageOf } from '../../kube/errors.js';
+import { InputError } from '../../kube/errors.js';
+import { ownSources, readScenarioFile } from '../../library/scenario-file.js';
 import { parsePlaybook, type Playbook } from '../../playbook/parse.js';
 import { runPlaybook } from '../../playbook/run.js';
 import { scenarioJsonSchema } from '../../playbook/schema.js';
@@ -19,11 +18,7 @@ interface Flags extends SimulationFlags {
 }
 
 async function readPlaybook(file: string): Promise<Playbook> {
-  if (file === '-') return parsePlaybook(await text(process.stdin), 'standard input');
-  const content = await readFile(file, 'utf8').catch((error: unknown) => {
-    throw new InputError(`cannot read ${file}: ${messageOf(error)}`);
-  });
-  return parsePlaybook(content, file);
+  return file === '-' ? parsePlaybook(await text(process.stdin), 'standard input') : readScenarioFile(file);
 }
 
 /** A scenario that names no source stands alone: it never reads a live cluster. */
@@ -32,9 +27,7 @@ async function loadSources(
   file: string,
   from: readonly string[],
 ): Promise<Snapshot | undefined> {
-  const own = (playbook.scenario.cluster?.sources ?? []).map((path) =>
-    isAbsolute(path) || path === '-' ? resolve(path) : join(dirname(file), path),
-  );
+  const own = ownSources(playbook, file);
   if (own.length + from.length === 0) return undefined;
   try {
     return await openSnapshot({ from }, own);

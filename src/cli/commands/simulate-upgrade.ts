@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { BUILD_FOR } from '../../library/recipe.js';
 import { simulateUpgrade } from '../../scenarios/upgrade.js';
 import { addExample, addSimulationFlags, duration, type SimulationFlags } from '../flags.js';
 import { openCluster } from '../open-cluster.js';
@@ -12,12 +13,7 @@ interface Flags extends SimulationFlags, TimingFlags {
 
 async function run(flags: Flags): Promise<void> {
   const { to, maxUnavailable } = flags;
-  // A change may free an upgrade that is under way, which must not finish before the run has begun.
-  const cluster = await openCluster(flags, {
-    durations: durationsFrom(flags),
-    running: true,
-    unsettled: true,
-  });
+  const cluster = await openCluster(flags, { ...BUILD_FOR.upgrade, durations: durationsFrom(flags) });
   progress('Upgrading the double');
   await emitSimulation(cluster, simulateUpgrade(cluster, { to, maxUnavailable }), flags);
 }
