@@ -9,6 +9,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const KEPT_LOG_LINES = 40;
 
 export interface Daemon {
+  readonly pid: number | undefined;
+  /** How it ended: a signal's name, or words such as `exit code 0`. */
+  readonly ending: Promise<string>;
   /** Throws, with the end of its log, if the program has ended. */
   assertRunning(): void;
   recentLog(): string;
@@ -60,6 +63,8 @@ export function startDaemon(program: string, args: string[], onLine?: (line: str
   });
   const recentLog = (): string => lines.map((line) => line.slice(0, 500)).join('\n');
   return {
+    pid: child.pid,
+    ending: ended.then(() => ending!),
     recentLog,
     assertRunning() {
       if (ending) throw new Error(`${basename(program)} ended (${ending}):\n${recentLog()}`);

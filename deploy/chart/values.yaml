@@ -87,3 +87,26 @@ pruner:
   # Every node has images, whatever its taints.
   tolerations: [{ operator: Exists }]
   affinity: {}
+
+# The GitOpsCluster controller, for an Open Cluster Management hub. It can read every Secret of the cluster.
+fleet:
+  enabled: false
+  # Until this is true, it logs the changes that it would make, and its account has no right to write.
+  confirm: false
+  # One writes, and the others stand by.
+  replicas: 1
+  concurrency: 16
+  deletionDelay: 5s
+  # Copy a cluster's labels in ManagedServiceAccount mode too, which ACM 2.9 does not.
+  serviceAccountLabels: false
+  leaderElection: { leaseDuration: 137s, renewDeadline: 107s, retryPeriod: 26s }
+  port: 9466
+  resources:
+    requests: { cpu: 50m, memory: 192Mi }
+    limits: { cpu: '1', memory: 384Mi }
+  priorityClassName: ''
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: { kubernetes.io/os: linux }
+  tolerations: []
+  affinity: {}
