@@ -1,11 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
+import { PAGES } from './doc-commands/pages.js';
 
-const PAGES = [
-  'README.md',
-  ...readdirSync('docs', { recursive: true }).map((name) => join('docs', name)),
-].filter((path) => path.endsWith('.md'));
 const linksIn = (page) =>
   [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:)([^)#\s]+)/g)].map(([, target]) =>
     join(dirname(page), target),

@@ -1,0 +1,118 @@
+import { execFile } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { promisify } from 'node:util';
+import { parseWords } from './parse-words.js';
+import type { Sandbox } from './sandbox.js';
+import type { SimpleCommand } from './shell.js';
+
+/** A line runs if all of its commands may. `server` runs until its block ends. `checked` has been read, and cannot run here. */
+export type Treatment = 'run' | 'server' | 'checked';
+type Rule = (args: readonly string[], sandbox: Sandbox) => Promise<Treatment> | Treatment;
+
+const { scripts } = JSON.parse(readFileSync('package.json', 'utf8')) as { scripts: Record<string, string> };
+
+function noRule(what: string): never {
+  throw new Error(`No rule says whether "${what}" can run here. Add one to scripts/doc-commands/rules.ts.`);
+}
+
+async function kubedouble(args: readonly string[]): Promise<Treatment> {
+  const command = await parseWords(args);
+  // These need a node's runtime, and a hub.
+  if (command === 'images prune' || command === 'fleet') return 'checked';
+  if (command === 'watch') return 'checked';
+  if (command === 'serve') return args.includes('--') ? 'run' : 'server';
+  return /^(|diagnose|explain|simulate \w+|capture|completion)$/.test(command) ? 'run' : noRule(command);
+}
+
+/** Cobra's programs refuse an unknown flag or command even beside `--help`. */
+async function checkFlags(program: string, args: readonly string[], sandbox: Sandbox): Promise<Treatment> {
+  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  await sandbox.exec(program, [...own, '--help']);
+  return 'checked';
+}
+
+/** Every block has the same cluster, so only what reads it runs. */
+function kubectl(program: string): Rule {
+  return (args, sandbox) => {
+    if (args[0] === 'double') return kubedouble(args.slice(1));
+    return /^(get|describe|version)$/.test(args[0] ?? '') ? 'run' : checkFlags(program, args, sandbox);
+  };
+}
+
+/** An install is rendered instead, which checks its flags, its chart and its values. */
+async function helm([verb = '', ...args]: readonly string[], sandbox: Sandbox): Promise<Treatment> {
+  if (verb === 'template' || verb === 'lint') return 'run';
+  await checkFlags('helm', [verb, ...args], sandbox);
+  if (verb === 'install' || verb === 'upgrade')
+    await sandbox.exec('helm', [
+      'template',
+      ...args.filter((word) => !/^(-i|--install|--re\w+-values)$/.test(word)),
+    ]);
+  return 'checked';
+}
+
+function isStartOfPath(text: string): boolean {
+  return (
+    existsSync(dirname(text)) && readdirSync(dirname(text)).some((name) => name.startsWith(basename(text)))
+  );
+}
+
+async function checkScript(name: string, args: readonly string[]): Promise<void> {
+  const [runner, file = '', ...fixed] = scripts[name]?.split(' ') ?? [];
+  if (!runner) throw new Error(`package.json has no script "${name}".`);
+  if (args.length === 0) return;
+  if (runner === 'vitest') {
+    const missing = args.find((word) => word.includes('/') && !isStartOfPath(word));
+    if (missing) throw new Error(`No test is at ${missing}.`);
+  } else if (runner === 'tsx' && readFileSync(file, 'utf8').includes("from 'commander'")) {
+    const preload = ['--import', 'tsx', '--import', new URL('./parse-only.ts', import.meta.url).href];
+    await promisify(execFile)(process.execPath, [...preload, file, ...fixed, ...args]);
+  } else noRule(`npm run ${name} with arguments`);
+}
+
+/** Scripts are long runs or this very suite. Installing has its own test. */
+async function npm([verb = '', ...args]: readonly string[]): Promise<Treatment> {
+  if (/^(ci|install|uninstall|link|pack)$/.test(verb)) return 'checked';
+  const [name = '', dashes, ...rest] =
+    verb === 'run' ? args.filter((word) => word !== '--silent') : [verb, ...args];
+  if (dashes?.startsWith('-') && dashes !== '--')
+    throw new Error(`npm would keep ${dashes}: put -- before it.`);
+  await checkScript(name, dashes && dashes !== '--' ? [dashes, ...rest] : rest);
+  return 'checked';
+}
+
+const RULES: readonly (readonly [RegExp, Rule])[] = [
+  [/^(kubedouble|kubectl-double)$/, kubedouble],
+  [/^kubectl$/, kubectl('kubectl')],
+  [/^oc$/, kubectl('oc')],
+  [/^helm$/, helm],
+  [/^npm$/, npm],
+  [
+    /^npx$/,
+    ([name = '', ...args]) =>
+      name === 'kubedouble' ? kubedouble(args).then(() => 'checked') : noRule(`npx ${name}`),
+  ],
+  // The sandbox has stand-ins for the last two.
+  [/^(cat|echo|export|grep|gzip|head|ls|mkdir|source|tail|wc|pbpaste|k9s)$/, () => 'run'],
+  // Other people's programs that would reach beyond the sandbox.
+  [/^(cd|curl|docker|git|podman)$/, () => 'checked'],
+];
+
+async function checkVariable(name: string): Promise<void> {
+  const search = ['grep', '-qw', '--untracked', name, '--', 'src', 'lab', 'bench', 'scripts'];
+  await promisify(execFile)('git', search).catch(() => {
+    throw new Error(`No code reads the variable ${name}.`);
+  });
+}
+
+/** Throws what is wrong with the command, as far as that shows without running it. */
+export async function treatmentOf(command: SimpleCommand, sandbox: Sandbox): Promise<Treatment> {
+  const [program = '', ...args] = command.words;
+  if (program === 'sudo') return treatmentOf({ ...command, words: args }, sandbox).then(() => 'checked');
+  for (const name of command.variables) if (name.startsWith('KUBEDOUBLE_')) await checkVariable(name);
+  const [, rule] = RULES.find(([pattern]) => pattern.test(program)) ?? noRule(program);
+  const treatment = await rule(args, sandbox);
+  const isOutside = (word: string): boolean => /(^|=)(\/(?!dev\/null$)|\.\.\/)/.test(word);
+  return [...args, ...command.redirections].some(isOutside) ? 'checked' : treatment;
+}
