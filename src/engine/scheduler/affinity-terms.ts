@@ -1,6 +1,7 @@
 import { labelValue, matchesSelector } from '../../kube/selectors.js';
 import type { Labels, LabelSelector, Pod, PodAffinity, PodAffinityTerm } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
+import { reachOf, type Reach } from '../reach.js';
 
 /** A pod (anti-)affinity term with its defaults filled in. Required terms have weight 1. */
 export interface Term {
@@ -14,6 +15,14 @@ export interface Term {
 export interface Terms {
   readonly required: readonly Term[];
   readonly preferred: readonly Term[];
+}
+
+/** All that a pod says about the company of others. */
+export interface Stance {
+  /** The same for equal terms within one census. Absent if there is no term. */
+  readonly tag?: string;
+  readonly affinity: Terms;
+  readonly antiAffinity: Terms;
 }
 
 /** What a term is matched against. */
@@ -58,6 +67,14 @@ export function termsOf({ metadata }: Pod, affinity: PodAffinity | undefined, be
       resolve(each.podAffinityTerm, each.weight),
     ),
   };
+}
+
+export function allTermsOf({ affinity, antiAffinity }: Stance): Term[] {
+  return [...affinity.required, ...affinity.preferred, ...antiAffinity.required, ...antiAffinity.preferred];
+}
+
+export function reachOfTerm({ namespaces, namespaceSelector, selector }: Term): Reach {
+  return reachOf(namespaceSelector ? 'all' : namespaces, selector);
 }
 
 export function termMatches(term: Term, pod: Labelled, namespaceLabels: (name: string) => Labels): boolean {

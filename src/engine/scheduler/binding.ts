@@ -6,7 +6,7 @@ import { labelValue, BETA_ZONE_LABEL, ZONE_LABEL } from '../../kube/selectors.js
 import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
 import { BIND_COMPLETED_ANNOTATION, classNameOf, mountedClaims, waitsForConsumer } from './plugins/claims.js';
-import { matchClaims } from './plugins/volume-matching.js';
+import { claimMatcher } from './plugins/volume-matching.js';
 
 const SCHEDULED = { type: 'PodScheduled', status: 'True' };
 
@@ -59,7 +59,7 @@ export function bindClaim(
 function bindWaitingClaims(cluster: Cluster, pod: Pod, nodeName: string): void {
   const waiting = mountedClaims(cluster, pod).filter(waitsForConsumer);
   const node = cluster.store.get('Node', nodeName);
-  const bindings = node && waiting.length > 0 ? matchClaims(cluster.store, waiting, node) : [];
+  const bindings = node && waiting.length > 0 ? claimMatcher(cluster.store, waiting)(node) : [];
   if (typeof bindings !== 'string')
     for (const { claim, volume } of bindings) bindClaim(cluster, claim, volume, node);
 }

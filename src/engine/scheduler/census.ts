@@ -1,104 +1,76 @@
-import { ensure } from '../../kube/collections.js';
+import { ensure, identityOf } from '../../kube/collections.js';
 import { isTerminating } from '../../kube/pods.js';
 import type { Pod } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
-import { termsOf, type Labelled, type Terms } from './affinity-terms.js';
-import { NO_DOMAIN, type Topology } from './topology.js';
+import { LabelIndex, SelectorIndex } from '../reach.js';
+import { allTermsOf, reachOfTerm, termsOf, type Labelled, type Stance } from './affinity-terms.js';
+import { textOf } from './part-text.js';
+import { Tally, type Move, type TallySpec } from './tally.js';
+
+/** How many tallies that no plan reads go on counting, in case one does again. */
+const MAX_IDLE_TALLIES = 128;
 
 /** Pods that no selector or affinity term can tell apart. */
-export interface PodGroup extends Labelled {
+export interface PodGroup extends Labelled, Stance {
   readonly key: string;
+  readonly number: number;
   readonly terminating: boolean;
-  readonly affinity: Terms;
-  readonly antiAffinity: Terms;
 }
 
-/** A trial move is one that preemption or a nomination makes for a moment, and then takes back. */
-export type Move = 'real' | 'trial';
-
-export interface TallySpec {
-  readonly topology: Topology;
-  /** What each pod of a group adds to its domain. */
-  readonly weightOf: (group: PodGroup) => number;
-  /** The same for trial moves, where that differs. */
-  readonly trialWeightOf?: (group: PodGroup) => number;
-  /** Whether a group's pods are counted although its weight is 0. */
-  readonly countsAnyway?: (group: PodGroup) => boolean;
-  /** Which groups can have a weight at all: those of some namespaces, and those with affinity terms. */
-  readonly namespaces: readonly string[] | 'all';
-  readonly withTerms?: boolean;
-  /** Marks the nodes whose pods count. By default, all do. */
-  readonly eligible?: Uint8Array;
-}
-
-const NO_COUNTS = new Int32Array(0);
-
-/** A weighted count of pods per topology domain, kept up to date as pods come and go. */
-export class Tally {
-  /** How many pods are counted, whatever their weight. */
-  pods = 0;
-  /** The same, leaving out trial moves. */
-  realPods = 0;
-  /** Changes whenever a count does. */
-  version = 0;
-  private counts = NO_COUNTS;
-
-  constructor(readonly spec: TallySpec) {}
-
-  /** The counts by domain, for loops that read many. */
-  get byDomain(): Int32Array {
-    if (this.counts === NO_COUNTS) this.counts = new Int32Array(this.spec.topology.domainCount);
-    return this.counts;
-  }
-
-  inDomain(domain: number): number {
-    return this.counts === NO_COUNTS || domain === NO_DOMAIN ? 0 : this.counts[domain]!;
-  }
-
-  /** The count in the node's domain. */
-  around(node: number): number {
-    return this.inDomain(this.spec.topology.domainOf[node]!);
-  }
-
-  add(node: number, pods: number, weight: number, move: Move): void {
-    const { topology, eligible } = this.spec;
-    const domain = topology.domainOf[node]!;
-    if (domain === NO_DOMAIN || eligible?.[node] === 0) return;
-    this.byDomain[domain]! += pods * weight;
-    this.pods += pods;
-    if (move === 'real') this.realPods += pods;
-    this.version++;
-  }
+interface Link {
+  readonly tally: Tally;
+  /** A tally that does not count the group has no weight for that move. */
+  readonly real: number | undefined;
+  readonly trial: number | undefined;
 }
 
 interface Entry {
   readonly group: PodGroup;
   readonly podsByNode: Map<number, number>;
-  /** A group that a tally does not count has no weight for that move. */
-  readonly weights: Map<Tally, Record<Move, number | undefined>>;
+  readonly links: Link[];
 }
 
-const texts = new WeakMap<object, string>();
-
-function textOf(part: object | undefined): string {
-  return part ? ensure(texts, part, () => JSON.stringify(part)) : '';
+interface Subscription {
+  readonly key: string;
+  readonly tally: Tally;
+  readonly entries: Entry[];
+  readers: number;
 }
 
 /** Where each group of pods runs. Spread and affinity read it through tallies, so no cycle scans the pods. */
 export class Census {
-  /** The topology keys that the terms of known groups use. */
-  readonly termKeys = new Set<string>();
-  private readonly entries = new Map<string, Entry>();
-  private readonly byNamespace = new Map<string, Entry[]>();
-  private readonly withTerms: Entry[] = [];
-  private readonly tallies = new Map<Tally, Entry[]>();
+  /** By group number. */
+  private readonly entries: Entry[] = [];
+  private readonly groups = new Map<string, PodGroup>();
+  private readonly entryIndex = new LabelIndex<Entry>();
+  /** Those with terms, by the text of the terms. */
+  private readonly stances: Map<string, Stance>;
+  private readonly stanceIndex = new SelectorIndex<Stance>();
+  private readonly subscriptions = new Map<string, Subscription>();
+  private readonly subscriptionOf = new Map<Tally, Subscription>();
+  private readonly subscriptionIndex = new SelectorIndex<Subscription>();
+  /** Least recently read first. */
+  private readonly idle = new Set<Subscription>();
+  /** The counts of ended tallies, by length. One with a domain per node is dear to allocate. */
+  private readonly spareCounts = new Map<number, Int32Array[]>();
 
   constructor(
     private readonly behaviour: Behaviour,
     parent?: Census,
   ) {
-    for (const { group, podsByNode } of parent?.entries.values() ?? [])
-      this.enter(group, new Map(podsByNode));
+    this.stances = new Map(parent?.stances);
+    for (const stance of this.stances.values()) this.index(stance);
+    for (const { group, podsByNode } of parent?.entries ?? []) this.enter(group, new Map(podsByNode));
+  }
+
+  /** How many different sets of affinity terms are known. */
+  get stanceCount(): number {
+    return this.stances.size;
+  }
+
+  /** The known stances with a term that may match the pod. */
+  stancesOn(pod: Labelled): Stance[] {
+    return this.stanceIndex.near(pod);
   }
 
   groupOf(pod: Pod): PodGroup {
@@ -106,64 +78,106 @@ export class Census {
     const { podAffinity, podAntiAffinity } = pod.spec.affinity ?? {};
     const terminating = isTerminating(pod);
     const key = `${namespace} ${terminating} ${textOf(labels)} ${textOf(podAffinity)} ${textOf(podAntiAffinity)}`;
-    const known = this.entries.get(key);
-    if (known) return known.group;
-    const affinity = termsOf(pod, podAffinity, this.behaviour);
-    const antiAffinity = termsOf(pod, podAntiAffinity, this.behaviour);
-    return this.enter({ key, namespace, labels, terminating, affinity, antiAffinity }, new Map());
+    const known = this.groups.get(key);
+    if (known) return known;
+    const { tag, affinity, antiAffinity } = this.stanceOf(pod);
+    const number = this.entries.length;
+    const group = { key, number, namespace, labels, terminating, tag, affinity, antiAffinity };
+    this.enter(group, new Map());
+    return group;
   }
 
   count(group: PodGroup, node: number, pods: 1 | -1, move: Move): void {
-    const { podsByNode, weights } = this.entries.get(group.key)!;
+    const { podsByNode, links } = this.entries[group.number]!;
     const total = (podsByNode.get(node) ?? 0) + pods;
     if (total === 0) podsByNode.delete(node);
     else podsByNode.set(node, total);
-    for (const [tally, { [move]: weight }] of weights)
+    for (const { tally, real, trial } of links) {
+      const weight = move === 'real' ? real : trial;
       if (weight !== undefined) tally.add(node, pods, weight, move);
+    }
   }
 
   /** Counts now, and goes on counting until the tally is closed. */
   open(spec: TallySpec): Tally {
-    const tally = new Tally(spec);
-    this.tallies.set(tally, []);
-    const { namespaces, withTerms } = spec;
-    const named =
-      namespaces === 'all'
-        ? this.entries.values()
-        : namespaces.flatMap((name) => this.byNamespace.get(name) ?? []);
-    for (const entry of named) this.link(tally, entry);
-    for (const entry of withTerms ? this.withTerms : []) this.link(tally, entry);
-    return tally;
+    const key = `${identityOf(spec.topology)} ${identityOf(spec.eligible)} ${spec.key}`;
+    const subscription = this.subscriptions.get(key) ?? this.subscribe(key, spec);
+    if (subscription.readers++ === 0) this.idle.delete(subscription);
+    return subscription.tally;
   }
 
   close(tally: Tally): void {
-    for (const entry of this.tallies.get(tally) ?? []) entry.weights.delete(tally);
-    this.tallies.delete(tally);
+    const subscription = this.subscriptionOf.get(tally)!;
+    if (--subscription.readers > 0) return;
+    this.idle.add(subscription);
+    if (this.idle.size <= MAX_IDLE_TALLIES) return;
+    // Half at a time: finding the first of a set that is emptied from the front is slow.
+    for (const oldest of this.idle) if (this.idle.size > MAX_IDLE_TALLIES / 2) this.end(oldest);
   }
 
-  private link(tally: Tally, entry: Entry): void {
-    const { weightOf, trialWeightOf, countsAnyway } = tally.spec;
-    const { group, weights, podsByNode } = entry;
-    if (weights.has(tally)) return;
-    const real = weightOf(group) || (countsAnyway?.(group) ? 0 : undefined);
-    const trial = trialWeightOf ? trialWeightOf(group) || undefined : real;
-    if (real === undefined && trial === undefined) return;
-    weights.set(tally, { real, trial });
-    this.tallies.get(tally)!.push(entry);
-    if (real !== undefined) for (const [node, pods] of podsByNode) tally.add(node, pods, real, 'real');
+  /** Ends the closed tallies, for when their keys may no longer mean the same. */
+  forgetClosed(): void {
+    for (const subscription of this.idle) this.end(subscription);
   }
 
-  private enter(group: PodGroup, podsByNode: Map<number, number>): PodGroup {
-    const entry: Entry = { group, podsByNode, weights: new Map() };
-    this.entries.set(group.key, entry);
-    ensure(this.byNamespace, group.namespace, () => []).push(entry);
-    const terms = [group.affinity, group.antiAffinity].flatMap((each) => [
-      ...each.required,
-      ...each.preferred,
-    ]);
-    if (terms.length > 0) this.withTerms.push(entry);
-    for (const { topologyKey } of terms) this.termKeys.add(topologyKey);
-    for (const tally of this.tallies.keys()) this.link(tally, entry);
-    return group;
+  private subscribe(key: string, spec: TallySpec): Subscription {
+    const { domainCount } = spec.topology;
+    const counts = this.spareCounts.get(domainCount)?.pop()?.fill(0) ?? new Int32Array(domainCount);
+    const subscription = { key, tally: new Tally(spec, counts), entries: [], readers: 0 };
+    this.subscriptions.set(key, subscription);
+    this.subscriptionOf.set(subscription.tally, subscription);
+    this.subscriptionIndex.add(subscription, spec.reaches);
+    for (const reach of spec.reaches)
+      for (const entry of this.entryIndex.within(reach)) link(subscription, entry);
+    return subscription;
   }
+
+  private end(subscription: Subscription): void {
+    const { key, tally, entries } = subscription;
+    for (const { links } of entries) {
+      links[links.findIndex((each) => each.tally === tally)] = links.at(-1)!;
+      links.pop();
+    }
+    this.idle.delete(subscription);
+    this.subscriptions.delete(key);
+    this.subscriptionOf.delete(tally);
+    this.subscriptionIndex.delete(subscription);
+    ensure(this.spareCounts, tally.byDomain.length, () => []).push(tally.byDomain);
+  }
+
+  private stanceOf(pod: Pod): Stance {
+    const affinity = termsOf(pod, pod.spec.affinity?.podAffinity, this.behaviour);
+    const antiAffinity = termsOf(pod, pod.spec.affinity?.podAntiAffinity, this.behaviour);
+    const terms = { affinity, antiAffinity };
+    if (allTermsOf(terms).length === 0) return terms;
+    return ensure(this.stances, JSON.stringify(terms), () =>
+      this.index({ tag: String(this.stances.size), affinity, antiAffinity }),
+    );
+  }
+
+  private index(stance: Stance): Stance {
+    this.stanceIndex.add(stance, allTermsOf(stance).map(reachOfTerm));
+    return stance;
+  }
+
+  private enter(group: PodGroup, podsByNode: Map<number, number>): void {
+    const entry: Entry = { group, podsByNode, links: [] };
+    this.entries.push(entry);
+    this.groups.set(group.key, group);
+    this.entryIndex.add(entry, group);
+    for (const subscription of this.subscriptionIndex.near(group)) link(subscription, entry);
+  }
+}
+
+function link({ tally, entries }: Subscription, entry: Entry): void {
+  const { weightOf, trialWeightOf, countsAnyway } = tally.spec;
+  const { group, links, podsByNode } = entry;
+  // Two reaches of one tally may both hold the group.
+  if (links.at(-1)?.tally === tally) return;
+  const real = weightOf(group) || (countsAnyway?.(group) ? 0 : undefined);
+  const trial = trialWeightOf ? trialWeightOf(group) || undefined : real;
+  if (real === undefined && trial === undefined) return;
+  links.push({ tally, real, trial });
+  entries.push(entry);
+  if (real !== undefined) podsByNode.forEach((pods, node) => tally.add(node, pods, real, 'real'));
 }

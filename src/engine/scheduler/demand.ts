@@ -6,7 +6,7 @@ import {
   residentScoredRequests,
   type Amounts,
 } from '../../kube/requests.js';
-import type { Pod } from '../../kube/types.js';
+import type { Pod, Volume } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
 
 export const ANY_ADDRESS = '0.0.0.0';
@@ -32,6 +32,12 @@ function hostPortsOf({ spec }: Pod, behaviour: Behaviour): HostPort[] {
     .flatMap(({ hostIP, protocol, hostPort }) =>
       hostPort ? [{ address: hostIP || ANY_ADDRESS, protocol: protocol || 'TCP', port: hostPort }] : [],
     );
+}
+
+/** True of every volume that can take an attachment slot. */
+export function mayBeDisk(volume: Volume): boolean {
+  const { persistentVolumeClaim, ephemeral, awsElasticBlockStore, gcePersistentDisk } = volume;
+  return !!(persistentVolumeClaim ?? ephemeral ?? awsElasticBlockStore ?? gcePersistentDisk);
 }
 
 const demands = new WeakMap<object, Map<string, Demand>>();

@@ -1,10 +1,13 @@
 import type { Pod } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
 import type { Cluster } from '../cluster.js';
-import type { PodGroup, Tally, TallySpec } from './census.js';
+import type { PodGroup } from './census.js';
 import type { Demand } from './demand.js';
+import type { Lookups } from './lookups.js';
+import type { NodeFact } from './node-facts.js';
 import type { NodeTable } from './node-table.js';
 import type { Profile } from './profile.js';
+import type { Tally, TallySpec } from './tally.js';
 
 export const MAX_SCORE = 100;
 
@@ -15,6 +18,7 @@ export interface PodContext {
   readonly group: PodGroup;
   readonly cluster: Cluster;
   readonly table: NodeTable;
+  readonly lookups: Lookups;
   readonly behaviour: Behaviour;
   readonly profile: Profile;
   tally(spec: TallySpec): Tally;
@@ -33,6 +37,11 @@ export interface FilterPlugin {
   readonly name: string;
   /** True if its verdict on one node depends on the pods of others. The verdicts of the rest are cached. */
   readonly acrossNodes?: boolean;
+  /**
+   * Given if the check reads only the node's name, labels and spec. Pods with the same key get the same verdicts,
+   * so they share them.
+   */
+  factKey?(context: PodContext): string | undefined;
   /** A reason to reject the pod before any node is looked at. */
   rejectEarly?(context: PodContext): string | undefined;
   /** The names of the only nodes that the search will look at, and the reason that stands for all others. */
@@ -42,9 +51,11 @@ export interface FilterPlugin {
 }
 
 export type Scorer =
+  /** The same for every node, so it decides nothing. */
+  | { readonly constant: number }
   /** A score from 0 to 100 that depends on that node alone, so it is cached. */
   | { readonly ofNode: (node: number) => number }
-  /** Scores relative to the other candidates, written to `scores` in their order. False if it abstains. */
+  /** Scores that depend on other nodes too, written to `scores` in their order. False if it abstains. */
   | { readonly ofNodes: (nodes: Int32Array, scores: Float64Array) => boolean };
 
 export interface ScorePlugin {
@@ -61,29 +72,28 @@ export function resolvable(plugin: string, ...reasons: string[]): Rejection {
   return { plugin, reasons, resolvable: true };
 }
 
-/**
- * Scales a count that is fixed for each node, so that the highest among the candidates gives 100; or 0, when
- * fewer is better.
- */
-export function scaledToHighest(
-  nodeCount: number,
-  countOf: (node: number) => number,
+export function firstRejection(checks: readonly NodeCheck[], node: number): Rejection | undefined {
+  for (let index = 0; index < checks.length; index++) {
+    const rejection = checks[index]!(node);
+    if (rejection) return rejection;
+  }
+  return undefined;
+}
+
+/** Scales a count so that the highest among the candidates gives 100; or 0, when fewer is better. */
+export function scaleToHighest(
+  count: NodeFact,
+  nodes: Int32Array,
+  scores: Float64Array,
   fewerIsBetter: boolean,
-): Scorer {
-  const known = new Int32Array(nodeCount).fill(-1);
-  return {
-    ofNodes(nodes, scores) {
-      let highest = 0;
-      for (let at = 0; at < nodes.length; at++) {
-        const node = nodes[at]!;
-        if (known[node]! < 0) known[node] = countOf(node);
-        if (known[node]! > highest) highest = known[node]!;
-      }
-      for (let at = 0; at < nodes.length; at++) {
-        const score = highest === 0 ? 0 : Math.floor((MAX_SCORE * known[nodes[at]!]!) / highest);
-        scores[at] = fewerIsBetter ? MAX_SCORE - score : score;
-      }
-      return true;
-    },
-  };
+): true {
+  let highest = 0;
+  for (let at = 0; at < nodes.length; at++) highest = Math.max(highest, count.of(nodes[at]!));
+  const { values } = count;
+  const best = MAX_SCORE;
+  for (let at = 0; at < nodes.length; at++) {
+    const score = highest === 0 ? 0 : Math.floor((best * values[nodes[at]!]!) / highest);
+    scores[at] = fewerIsBetter ? best - score : score;
+  }
+  return true;
 }

@@ -1,5 +1,5 @@
 import { ensure } from '../../kube/collections.js';
-import type { Node } from '../../kube/types.js';
+import type { Node, NodeImage } from '../../kube/types.js';
 
 /** Which nodes report an image name. */
 export interface ImageSpread {
@@ -22,34 +22,63 @@ export function reportedSizes({ status: { images } }: Node): ReadonlyMap<string,
   );
 }
 
-/** Indexes only the names that pods ask for: nodes report far more. */
+/** Which nodes report each image. */
 export class ImageIndex {
   private readonly spreads = new Map<string, ImageSpread>();
+  /** The nodes that report each name that no pod has asked for yet. Built on first use. */
+  private holders: Map<string, Set<number>> | undefined;
 
   constructor(private readonly nodes: readonly Node[]) {}
 
   spreadOf(name: string): ImageSpread {
-    return ensure(this.spreads, name, () => {
-      const spread = { listedOn: new Uint8Array(this.nodes.length), nodeCount: 0, sizeBytes: 0 };
-      for (let node = 0; node < this.nodes.length; node++) this.note(spread, name, node);
-      return spread;
-    });
+    return this.spreads.get(name) ?? this.startSpread(name);
   }
 
-  /** Takes in a node's new list, and says whether any indexed name was affected. */
-  refresh(node: number): boolean {
-    let changed = false;
-    for (const [name, spread] of this.spreads) changed = this.note(spread, name, node) || changed;
-    return changed;
+  /** Takes in a node's new list. */
+  refresh(node: number, before: Node): void {
+    if (!this.holders) return;
+    const [old, next] = [new Set(before.status.images), new Set(this.nodes[node]!.status.images)];
+    const namesOnlyIn = (images: Set<NodeImage>, others: Set<NodeImage>): string[] =>
+      [...images].flatMap((image) => (others.has(image) ? [] : (image.names ?? [])));
+    for (const name of [...namesOnlyIn(old, next), ...namesOnlyIn(next, old)]) {
+      const sizeBytes = reportedSize(this.nodes[node]!, name);
+      const spread = this.spreads.get(name);
+      if (spread) note(spread, node, sizeBytes);
+      else if (sizeBytes === undefined) this.holders.get(name)?.delete(node);
+      else ensure(this.holders, name, () => new Set()).add(node);
+    }
   }
 
-  private note(spread: ImageSpread, name: string, node: number): boolean {
-    const sizeBytes = reportedSizes(this.nodes[node]!).get(name);
-    const listed = sizeBytes === undefined ? 0 : 1;
-    if (listed === spread.listedOn[node]) return false;
-    if (spread.nodeCount === 0) spread.sizeBytes = sizeBytes ?? 0;
-    spread.nodeCount += listed ? 1 : -1;
-    spread.listedOn[node] = listed;
-    return true;
+  private startSpread(name: string): ImageSpread {
+    const holders = (this.holders ??= holdersOf(this.nodes));
+    const nodes = holders.get(name);
+    holders.delete(name);
+    const spread = { listedOn: new Uint8Array(this.nodes.length), nodeCount: nodes?.size ?? 0, sizeBytes: 0 };
+    for (const node of nodes ?? []) spread.listedOn[node] = 1;
+    if (spread.nodeCount > 0) spread.sizeBytes = reportedSize(this.nodes[spread.listedOn.indexOf(1)]!, name)!;
+    this.spreads.set(name, spread);
+    return spread;
   }
+}
+
+function holdersOf(nodes: readonly Node[]): Map<string, Set<number>> {
+  const holders = new Map<string, Set<number>>();
+  nodes.forEach(({ status }, node) => {
+    for (const { names = [] } of status.images ?? [])
+      for (const name of names) ensure(holders, name, () => new Set()).add(node);
+  });
+  return holders;
+}
+
+function reportedSize({ status }: Node, name: string): number | undefined {
+  const image = status.images?.findLast(({ names }) => names?.includes(name));
+  return image && (image.sizeBytes ?? 0);
+}
+
+function note(spread: ImageSpread, node: number, sizeBytes: number | undefined): void {
+  const listed = sizeBytes === undefined ? 0 : 1;
+  if (listed === spread.listedOn[node]) return;
+  if (spread.nodeCount === 0) spread.sizeBytes = sizeBytes ?? 0;
+  spread.nodeCount += listed ? 1 : -1;
+  spread.listedOn[node] = listed;
 }

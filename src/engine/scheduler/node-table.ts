@@ -4,12 +4,14 @@ import { zoneOf } from '../../kube/nodes.js';
 import { isFinished } from '../../kube/pods.js';
 import { parseAmount } from '../../kube/quantity.js';
 import { keyOf } from '../../kube/reference.js';
-import type { Node, Pod } from '../../kube/types.js';
+import type { ContainerStatus, Node, Pod } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
-import { Census, type Move, type PodGroup } from './census.js';
-import { demandOf, type Demand, type HostPort } from './demand.js';
+import { Census, type PodGroup } from './census.js';
+import { demandOf, mayBeDisk, type Demand, type HostPort } from './demand.js';
 import { ImageIndex } from './image-index.js';
+import { NodeFacts } from './node-facts.js';
+import type { Move } from './tally.js';
 import { eachNodeAlone, topologyOf, type Topology } from './topology.js';
 
 /** A pod that takes up room on a node. `pod` may lag behind the store in what does not affect that. */
@@ -36,7 +38,15 @@ function zonesInTurn(nodes: readonly Node[]): Node[] {
   return ordered;
 }
 
-/** A quick test that holds for replicas, which share their parts. It spares building two cache keys for each. */
+function holdsResources(statuses: readonly ContainerStatus[] | undefined): boolean {
+  return !!statuses?.some(({ resources }) => resources);
+}
+
+function isSoftTainted({ spec }: Node): boolean {
+  return !!spec.taints?.some(({ effect }) => effect === 'PreferNoSchedule');
+}
+
+/** A quick test that holds for replicas and for most writes to one pod. It spares building two cache keys. */
 function takeSameRoom({ metadata, spec, status }: Pod, other: Pod): boolean {
   return (
     spec.containers === other.spec.containers &&
@@ -47,8 +57,10 @@ function takeSameRoom({ metadata, spec, status }: Pod, other: Pod): boolean {
     metadata.labels === other.metadata.labels &&
     metadata.namespace === other.metadata.namespace &&
     metadata.deletionTimestamp === other.metadata.deletionTimestamp &&
-    !(status.containerStatuses ?? status.initContainerStatuses) &&
-    !(other.status.containerStatuses ?? other.status.initContainerStatuses)
+    !holdsResources(status.containerStatuses) &&
+    !holdsResources(status.initContainerStatuses) &&
+    !holdsResources(other.status.containerStatuses) &&
+    !holdsResources(other.status.initContainerStatuses)
   );
 }
 
@@ -60,14 +72,18 @@ export class NodeTable {
   readonly versions: Uint32Array;
   readonly census: Census;
   readonly images: ImageIndex;
-  /** Changes whenever what was worked out for a pod may no longer hold for its next replica. */
-  epoch = 0;
+  readonly facts: NodeFacts;
+  /** How many pods each node has. */
+  readonly podCounts: Int32Array;
+  /** How many nodes have a PreferNoSchedule taint. */
+  softTaintedCount: number;
   /** Host ports that a trial move gave up. The real scheduler keeps a set, so it frees them for every holder. */
   vacatedPorts: readonly HostPort[] = [];
   private readonly numbers: ReadonlyMap<string, number>;
   private readonly allocatableColumns: Columns;
   private readonly requestedColumns: Columns;
   private readonly scoredColumns: Columns;
+  private readonly heldColumns: Columns;
   private topologies: Map<string, Topology>;
   private lastResident: Resident | undefined;
 
@@ -82,6 +98,10 @@ export class NodeTable {
     this.versions = new Uint32Array(this.nodes.length).fill(1);
     this.census = new Census(behaviour, parent?.census);
     this.images = new ImageIndex(this.nodes);
+    this.facts = new NodeFacts(this.nodes.length);
+    this.podCounts = parent?.podCounts.slice() ?? new Int32Array(this.nodes.length);
+    this.softTaintedCount = parent?.softTaintedCount ?? this.nodes.filter(isSoftTainted).length;
+    this.heldColumns = copyOf(parent?.heldColumns);
     this.allocatableColumns = copyOf(parent?.allocatableColumns);
     this.requestedColumns = copyOf(parent?.requestedColumns);
     this.scoredColumns = copyOf(parent?.scoredColumns);
@@ -91,6 +111,11 @@ export class NodeTable {
 
   get size(): number {
     return this.nodes.length;
+  }
+
+  /** Changes whenever what was worked out for a pod may no longer hold for its next replica. */
+  get epoch(): number {
+    return this.facts.epoch + this.census.stanceCount;
   }
 
   numberOf(name: string | undefined): number | undefined {
@@ -121,6 +146,16 @@ export class NodeTable {
     return ensure(this.scoredColumns, resource, () => new Float64Array(this.size));
   }
 
+  /** How often each node's pods use a host port of this number, at any address and with any protocol. */
+  portUses(port: number): Float64Array {
+    return ensure(this.heldColumns, `port ${port}`, () => new Float64Array(this.size));
+  }
+
+  /** How many volumes of each node's pods may be attached disks. */
+  get diskUses(): Float64Array {
+    return ensure(this.heldColumns, 'disks', () => new Float64Array(this.size));
+  }
+
   topology(key: string, missingAs?: string): Topology {
     return ensure(this.topologies, `${key} ${missingAs}`, () => topologyOf(this.nodes, key, missingAs));
   }
@@ -133,9 +168,7 @@ export class NodeTable {
     const last = this.lastResident;
     if (last && takeSameRoom(last.pod, pod))
       return { key: keyOf(pod), pod, demand: last.demand, group: last.group };
-    const knownKeys = this.census.termKeys.size;
     const group = this.census.groupOf(pod);
-    if (this.census.termKeys.size !== knownKeys) this.epoch++;
     return (this.lastResident = { key: keyOf(pod), pod, demand: demandOf(pod, this.behaviour), group });
   }
 
@@ -152,6 +185,7 @@ export class NodeTable {
   updatePod(before: Pod | undefined, after: Pod | undefined): void {
     const from = this.numberOf(before?.spec.nodeName);
     const to = after && !isFinished(after) ? this.numberOf(after.spec.nodeName) : undefined;
+    if (from !== undefined && from === to && !isFinished(before!) && takeSameRoom(before!, after!)) return;
     const key = before && from !== undefined ? keyOf(before) : undefined;
     const leaving = key ? this.residents[from!]!.find((each) => each.key === key) : undefined;
     const arriving = to === undefined ? undefined : this.residentOf(after!);
@@ -165,14 +199,28 @@ export class NodeTable {
     const before = this.nodes[node]!;
     this.nodes[node] = after;
     this.versions[node]!++;
-    for (const [resource, column] of this.allocatableColumns) column[node] = allocatableOn(after, resource);
-    const relabelled = !sameJson(before.metadata.labels, after.metadata.labels);
-    if (relabelled) this.topologies = new Map();
-    const imagesMoved = before.status.images !== after.status.images && this.images.refresh(node);
-    if (relabelled || imagesMoved || !sameJson(before.spec.taints, after.spec.taints)) this.epoch++;
+    if (
+      before.status.allocatable !== after.status.allocatable ||
+      before.status.capacity !== after.status.capacity
+    ) {
+      for (const [resource, column] of this.allocatableColumns) column[node] = allocatableOn(after, resource);
+    }
+    if (before.status.images !== after.status.images) this.images.refresh(node, before);
+    const hadSoftTaints = this.softTaintedCount > 0;
+    this.softTaintedCount += Number(isSoftTainted(after)) - Number(isSoftTainted(before));
+    if (!hadSoftTaints && this.softTaintedCount > 0) this.facts.epoch++;
+    if (!sameJson(before.metadata.labels, after.metadata.labels)) {
+      this.topologies = new Map();
+      this.facts.clear();
+    } else if (before.spec !== after.spec) {
+      this.facts.refresh(node);
+    }
   }
 
-  private account(node: number, { demand, group }: Resident, sign: 1 | -1, move: Move): void {
+  private account(node: number, { pod, demand, group }: Resident, sign: 1 | -1, move: Move): void {
+    this.podCounts[node]! += sign;
+    for (const { port } of demand.hostPorts) this.portUses(port)[node]! += sign;
+    for (const volume of pod.spec.volumes ?? []) if (mayBeDisk(volume)) this.diskUses[node]! += sign;
     for (const [resource, amount] of demand.requests) this.requested(resource)[node]! += sign * amount;
     for (const [resource, amount] of demand.scoredRequests) this.scored(resource)[node]! += sign * amount;
     if (move === 'trial' && demand.hostPorts.length > 0) {

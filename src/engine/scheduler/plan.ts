@@ -2,59 +2,20 @@ import { identityOf } from '../../kube/collections.js';
 import { claimNames, namedNodes } from '../../kube/pods.js';
 import type { Pod } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
-import type { Tally } from './census.js';
-import type { NodeCheck, PodContext, Rejection, Scorer } from './framework.js';
+import { firstRejection, type NodeCheck, type PodContext, type Rejection, type Scorer } from './framework.js';
+import type { Lookups } from './lookups.js';
+import { PerNodeCache, WORTH_CACHING_AFTER } from './node-cache.js';
 import type { NodeTable } from './node-table.js';
 import { NODE_AFFINITY } from './plugins/node-affinity.js';
 import type { Profile } from './profile.js';
 import { screen, type Screening } from './screening.js';
+import { Sieve, type PreparedFilter } from './sieve.js';
+import type { Tally } from './tally.js';
 
 export interface WeightedScorer {
   readonly name: string;
   readonly weight: number;
   readonly scorer: Scorer;
-}
-
-/** The feasible nodes that a search has found so far. */
-export interface Sample {
-  readonly nodes: Int32Array;
-  readonly wanted: number;
-  found: number;
-  visited: number;
-}
-
-/** A value per node, worked out again only after something on that node changed. */
-class PerNodeCache {
-  readonly values: Float64Array;
-  readonly atVersion: Uint32Array;
-
-  constructor(
-    readonly versions: Uint32Array,
-    private readonly compute: (node: number) => number,
-  ) {
-    this.values = new Float64Array(versions.length);
-    this.atVersion = new Uint32Array(versions.length);
-  }
-
-  get(node: number): number {
-    if (this.atVersion[node] !== this.versions[node]) this.refresh(node);
-    return this.values[node]!;
-  }
-
-  /** Writes the values of the nodes to `into`, in their order. */
-  gather(nodes: Int32Array, into: Float64Array): void {
-    const { values, atVersion, versions } = this;
-    for (let at = 0, count = nodes.length; at < count; at++) {
-      const node = nodes[at]!;
-      if (atVersion[node] !== versions[node]) this.refresh(node);
-      into[at] = values[node]!;
-    }
-  }
-
-  refresh(node: number): void {
-    this.atVersion[node] = this.versions[node]!;
-    this.values[node] = this.compute(node);
-  }
 }
 
 /** Equal for pods that can share a plan. Interned parts make this cheap for replicas. */
@@ -98,15 +59,16 @@ export class Plan {
   private readonly context: PodContext;
   private readonly tallies: Tally[] = [];
   private readonly checks: NodeCheck[] = [];
-  private readonly ownChecks: NodeCheck[] = [];
-  private readonly crossChecks: NodeCheck[] = [];
+  private readonly filters: PreparedFilter[] = [];
+  private builtSieve: Sieve | undefined;
   private preparedScorers: WeightedScorer[] | undefined;
-  private ownFit: PerNodeCache | undefined;
+  private scorings = 0;
   private ownScore: PerNodeCache | undefined;
 
   constructor(
     cluster: Cluster,
     readonly table: NodeTable,
+    lookups: Lookups,
     readonly profile: Profile,
     pod: Pod,
   ) {
@@ -114,7 +76,7 @@ export class Plan {
     const { demand, group } = table.residentOf(pod);
     const tally: PodContext['tally'] = (spec) =>
       this.tallies[this.tallies.push(table.census.open(spec)) - 1]!;
-    this.context = { pod, demand, group, cluster, table, behaviour, profile, tally };
+    this.context = { pod, demand, group, cluster, table, lookups, behaviour, profile, tally };
     this.reusable = claimNames(pod).length === 0;
 
     this.screening = screen(this.context);
@@ -123,7 +85,7 @@ export class Plan {
       const check = plugin.prepare(this.context);
       if (!check) continue;
       this.checks.push(check);
-      (plugin.acrossNodes ? this.crossChecks : this.ownChecks).push(check);
+      this.filters.push({ plugin, check });
     }
     // Where the real search is not narrowed, the other nodes would fail the filter all the same.
     const names = profile.filters.some(({ name }) => name === NODE_AFFINITY)
@@ -154,30 +116,12 @@ export class Plan {
   /** Whether the search looks at the node, and `rejection` would find nothing. */
   fits(node: number): boolean {
     if (this.namedNodes) return this.namedNodes.includes(node) && !firstRejection(this.checks, node);
-    return (this.ownFit ?? this.startOwnFit()).get(node) === 1 && !firstRejection(this.crossChecks, node);
+    return this.sieve.passes(node);
   }
 
-  /** `fits` for a run of nodes: it appends those from `from` up to `to` that do to the sample, until that is full. */
-  collect(from: number, to: number, sample: Sample): void {
-    const { nodes, wanted } = sample;
-    const { crossChecks } = this;
-    const ownFit = this.ownFit ?? this.startOwnFit();
-    const { values, atVersion, versions } = ownFit;
-    const alone = crossChecks.length === 0;
-    let { found } = sample;
-    let node = from;
-    for (; node < to && found < wanted; node++) {
-      if (atVersion[node] !== versions[node]) ownFit.refresh(node);
-      if (values[node] === 1 && (alone || !firstRejection(crossChecks, node))) nodes[found++] = node;
-    }
-    sample.found = found;
-    sample.visited += node - from;
-  }
-
-  private startOwnFit(): PerNodeCache {
-    return (this.ownFit = new PerNodeCache(this.table.versions, (node) =>
-      Number(!firstRejection(this.ownChecks, node)),
-    ));
+  /** The filters, arranged for a search of many nodes. */
+  get sieve(): Sieve {
+    return (this.builtSieve ??= new Sieve(this.context, this.filters));
   }
 
   /** Prepared on first use: a pod with one feasible node is never scored. */
@@ -188,12 +132,18 @@ export class Plan {
     }));
   }
 
-  /** Writes each candidate's weighted total to `totals`. `scratch` is overwritten. */
+  /** Writes each candidate's weighted total to `totals`, less what is the same for all. `scratch` is overwritten. */
   score(nodes: Int32Array, totals: Float64Array, scratch: Float64Array): void {
-    (this.ownScore ?? this.startOwnScore()).gather(nodes, totals);
+    if (++this.scorings > WORTH_CACHING_AFTER) this.ownScore ??= this.startOwnScore();
+    const { ownScore } = this;
+    if (ownScore) ownScore.gather(nodes, totals);
+    else totals.fill(0, 0, nodes.length);
     for (const { scorer, weight } of this.scorers) {
-      if ('ofNodes' in scorer && scorer.ofNodes(nodes, scratch))
-        addWeighted(totals, scratch, weight, nodes.length);
+      if ('ofNodes' in scorer) {
+        if (scorer.ofNodes(nodes, scratch)) addWeighted(totals, scratch, weight, nodes.length);
+      } else if (!ownScore && 'ofNode' in scorer) {
+        addEach(totals, scorer.ofNode, weight, nodes);
+      }
     }
   }
 
@@ -201,11 +151,11 @@ export class Plan {
     const own = this.scorers.flatMap(({ scorer, weight }) =>
       'ofNode' in scorer ? [{ ofNode: scorer.ofNode, weight }] : [],
     );
-    return (this.ownScore = new PerNodeCache(this.table.versions, (node) => {
+    return new PerNodeCache(this.table.versions, (node) => {
       let total = 0;
       for (const { ofNode, weight } of own) total += weight * ofNode(node);
       return total;
-    }));
+    });
   }
 
   /** Each plugin's weighted score for each candidate, with nothing cached. */
@@ -213,7 +163,8 @@ export class Plan {
     const byPlugin = new Map<string, Float64Array>();
     for (const { name, weight, scorer } of this.scorers) {
       const scores = new Float64Array(nodes.length);
-      if ('ofNode' in scorer) nodes.forEach((node, at) => (scores[at] = scorer.ofNode(node)));
+      if ('constant' in scorer) scores.fill(scorer.constant);
+      else if ('ofNode' in scorer) nodes.forEach((node, at) => (scores[at] = scorer.ofNode(node)));
       else if (!scorer.ofNodes(nodes, scores)) continue;
       byPlugin.set(
         name,
@@ -233,10 +184,11 @@ function addWeighted(totals: Float64Array, scores: Float64Array, weight: number,
   for (let at = 0; at < count; at++) totals[at]! += weight * scores[at]!;
 }
 
-function firstRejection(checks: readonly NodeCheck[], node: number): Rejection | undefined {
-  for (let index = 0; index < checks.length; index++) {
-    const rejection = checks[index]!(node);
-    if (rejection) return rejection;
-  }
-  return undefined;
+function addEach(
+  totals: Float64Array,
+  scoreOf: (node: number) => number,
+  weight: number,
+  nodes: Int32Array,
+): void {
+  for (let at = 0, count = nodes.length; at < count; at++) totals[at]! += weight * scoreOf(nodes[at]!);
 }

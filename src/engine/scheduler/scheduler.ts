@@ -8,6 +8,7 @@ import type { Change } from '../store.js';
 import { Attempt, type Nominees } from './attempt.js';
 import { readSchedulerConfig, type SchedulerConfig } from './config.js';
 import type { Rejection } from './framework.js';
+import { Lookups, SELECTING_KINDS } from './lookups.js';
 import { NO_NODES_MESSAGE } from './message.js';
 import { NodeTable, type Resident } from './node-table.js';
 import { openshiftProfile } from './openshift-profiles.js';
@@ -19,8 +20,7 @@ import { failureOf, verdictOf, type Failure, type Verdict } from './verdict.js';
 
 const NO_NODES: Failure = { message: NO_NODES_MESSAGE, candidates: [], plugins: new Set() };
 const NO_NOMINEES: Nominees = new Map();
-/** Default spreading reads the selectors of these. */
-const SELECTING_KINDS = new Set(['Service', 'ReplicaSet', 'ReplicationController', 'StatefulSet']);
+const SELECTOR_INPUT_KINDS = new Set<string>(SELECTING_KINDS);
 /** Plans hold on to what they read from these. */
 const PLAN_INPUT_KINDS = new Set(['Namespace', 'CSINode', 'VolumeAttachment']);
 
@@ -36,6 +36,7 @@ export class Scheduler {
   private readonly search: Search;
   private readonly nominees: Map<string, Pod>;
   private readonly plans = new PlanCache();
+  private readonly lookups: Lookups;
   private plansEpoch = 0;
   private lastKeyed: { readonly pod: Pod; readonly key: string } | undefined;
 
@@ -47,6 +48,7 @@ export class Scheduler {
     const { schedulerConfig } = settings.options;
     this.builtTable = parent?.builtTable && new NodeTable(store, behaviour, parent.builtTable);
     this.ownConfig = parent ? parent.ownConfig : schedulerConfig && readSchedulerConfig(schedulerConfig);
+    this.lookups = new Lookups(store);
     this.search = parent?.search.fork() ?? new Search();
     this.nominees = new Map(
       parent?.nominees ??
@@ -123,15 +125,16 @@ export class Scheduler {
     } else if (kind === 'Node' && before && after) {
       this.builtTable?.updateNode(after as Node);
     } else if (kind === 'Node') {
-      this.plans.clear();
+      this.forgetPlans();
       this.builtTable = undefined;
     } else if (kind === 'Scheduler') {
       this.forgetProfiles();
-    } else if (SELECTING_KINDS.has(kind)) {
-      if (!sameJson(valueAt(before, 'spec', 'selector'), valueAt(after, 'spec', 'selector')))
-        this.plans.clear();
-    } else if (PLAN_INPUT_KINDS.has(kind)) {
+    } else if (SELECTOR_INPUT_KINDS.has(kind)) {
+      if (sameJson(valueAt(before, 'spec', 'selector'), valueAt(after, 'spec', 'selector'))) return;
+      this.lookups.forgetSelectors(kind, (after ?? before)!.metadata.namespace);
       this.plans.clear();
+    } else if (PLAN_INPUT_KINDS.has(kind)) {
+      this.forgetPlans();
     }
   }
 
@@ -159,12 +162,19 @@ export class Scheduler {
       this.lastKeyed = { pod, key: planKeyOf(pod) };
     return plans.get(
       this.lastKeyed.key,
-      () => new Plan(this.cluster, table, this.profileOf(pod) ?? this.profiles[0]!, pod),
+      () => new Plan(this.cluster, table, this.lookups, this.profileOf(pod) ?? this.profiles[0]!, pod),
     );
   }
 
   private forgetProfiles(): void {
     this.resolvedProfiles = undefined;
+    this.builtTable?.facts.clear();
+    this.forgetPlans();
+  }
+
+  private forgetPlans(): void {
     this.plans.clear();
+    this.builtTable?.census.forgetClosed();
+    this.lookups.forgetStorage();
   }
 }

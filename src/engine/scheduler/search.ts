@@ -72,8 +72,7 @@ export class Search {
         if (attempt.fits(node)) feasible[sample.found++] = node;
       }
     } else {
-      attempt.plan.collect(start, nodeCount, sample);
-      attempt.plan.collect(0, start, sample);
+      attempt.plan.sieve.collect(start, sample);
     }
     this.nextStart = (this.nextStart + sample.visited) % table.size;
     return feasible.subarray(0, sample.found);

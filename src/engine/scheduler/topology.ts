@@ -8,6 +8,8 @@ export const NO_DOMAIN = -1;
 export interface Topology {
   readonly domainOf: Int32Array;
   readonly domainCount: number;
+  /** Whether every node is in a domain. */
+  readonly coversAll: boolean;
 }
 
 /** With `missingAs`, a node that lacks the label is in that value's domain instead of in none. */
@@ -17,9 +19,10 @@ export function topologyOf(nodes: readonly Node[], key: string, missingAs?: stri
     const value = labelValue(metadata.labels, key) ?? missingAs;
     return value === undefined ? NO_DOMAIN : ensure(domains, value, () => domains.size);
   });
-  return { domainOf, domainCount: domains.size };
+  return { domainOf, domainCount: domains.size, coversAll: !domainOf.includes(NO_DOMAIN) };
 }
 
 export function eachNodeAlone(nodeCount: number): Topology {
-  return { domainOf: Int32Array.from({ length: nodeCount }, (_, node) => node), domainCount: nodeCount };
+  const domainOf = Int32Array.from({ length: nodeCount }, (_, node) => node);
+  return { domainOf, domainCount: nodeCount, coversAll: true };
 }

@@ -13,24 +13,32 @@ function byDifference([cpu, memory]: readonly ScoredResource[], node: number, cl
   return Math.trunc((1 - Math.abs(cpuFraction - memoryFraction)) * MAX_SCORE);
 }
 
+function fractionOn({ used, amount, allocatable }: ScoredResource, node: number, copies: 0 | 1): number {
+  return Math.min(1, (used[node]! + copies * amount) / allocatable[node]!);
+}
+
+function deviationOf(fractions: readonly number[]): number {
+  if (fractions.length < 2) return 0;
+  if (fractions.length === 2) return Math.abs((fractions[0]! - fractions[1]!) / 2);
+  const mean = fractions.reduce((sum, fraction) => sum + fraction, 0) / fractions.length;
+  const squares = fractions.reduce((sum, fraction) => sum + (fraction - mean) * (fraction - mean), 0);
+  return Math.sqrt(squares / fractions.length);
+}
+
+function deviationOn(resources: readonly ScoredResource[], node: number, copies: 0 | 1): number {
+  const present = resources.filter(({ allocatable }) => allocatable[node] !== 0);
+  return deviationOf(present.map((resource) => fractionOn(resource, node, copies)));
+}
+
 /** One minus the standard deviation of the fractions, with the pod counted `copies` times. */
 function byDeviation(resources: readonly ScoredResource[], node: number, copies: 0 | 1): number {
-  const fractions: number[] = [];
-  let total = 0;
-  for (const { used, amount, allocatable } of resources) {
-    if (allocatable[node] === 0) continue;
-    const fraction = Math.min(1, (used[node]! + copies * amount) / allocatable[node]!);
-    fractions.push(fraction);
-    total += fraction;
-  }
-  let deviation = 0;
-  if (fractions.length === 2) {
-    deviation = Math.abs((fractions[0]! - fractions[1]!) / 2);
-  } else if (fractions.length > 2) {
-    const mean = total / fractions.length;
-    const squares = fractions.reduce((sum, fraction) => sum + (fraction - mean) * (fraction - mean), 0);
-    deviation = Math.sqrt(squares / fractions.length);
-  }
+  const first = resources[0]!;
+  const second = resources[1]!;
+  // Nearly every node has just cpu and memory to balance, and that needs no list.
+  const deviation =
+    resources.length === 2 && first.allocatable[node] !== 0 && second.allocatable[node] !== 0
+      ? Math.abs((fractionOn(first, node, copies) - fractionOn(second, node, copies)) / 2)
+      : deviationOn(resources, node, copies);
   return Math.trunc((1 - deviation) * MAX_SCORE);
 }
 

@@ -1,7 +1,10 @@
+import { ensure } from '../../../kube/collections.js';
 import { claimNames, unschedulableCondition } from '../../../kube/pods.js';
 import type { PersistentVolume, PersistentVolumeClaim, Pod, StorageClass } from '../../../kube/types.js';
 import { shellCommand } from '../../../kube/wording.js';
+import type { ObjectSet } from '../../../snapshot/object-set.js';
 import type { Cluster } from '../../cluster.js';
+import { mayBeDisk } from '../demand.js';
 
 export const BIND_COMPLETED_ANNOTATION = 'pv.kubernetes.io/bind-completed';
 const BETA_CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
@@ -29,11 +32,23 @@ export function waitsForConsumer({ claim, storageClass }: MountedClaim): boolean
   return !claim?.spec.volumeName && storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
 }
 
+const usersByNamespace = new WeakMap<ObjectSet, Map<string | undefined, Map<string, Pod[]>>>();
+
+function usersOf(objects: ObjectSet, namespace: string | undefined, claimName: string): readonly Pod[] {
+  const namespaces = ensure(usersByNamespace, objects, () => new Map());
+  const users = ensure(namespaces, namespace, () => {
+    const byClaim = new Map<string, Pod[]>();
+    for (const pod of objects.listIn('Pod', namespace))
+      for (const name of claimNames(pod)) ensure(byClaim, name, () => []).push(pod);
+    return byClaim;
+  });
+  return users.get(claimName) ?? [];
+}
+
 /** Whether the cluster's own record shows that a claim exists, though the source does not hold it. */
 function existsUncaptured({ snapshot }: Cluster, namespace: string | undefined, name: string): boolean {
   if (snapshot.objects.get('PersistentVolumeClaim', name, namespace)) return false;
-  return snapshot.objects.listIn('Pod', namespace).some((pod) => {
-    if (!claimNames(pod).includes(name)) return false;
+  return usersOf(snapshot.objects, namespace, name).some((pod) => {
     const verdict = unschedulableCondition(pod)?.message;
     return pod.status.phase === 'Running' || (verdict !== undefined && !verdict.includes(`"${name}"`));
   });
@@ -41,6 +56,7 @@ function existsUncaptured({ snapshot }: Cluster, namespace: string | undefined, 
 
 /** The pod's claims. One that the source merely left out is not a missing one: it is skipped, as an assumption. */
 export function mountedClaims(cluster: Cluster, pod: Pod): MountedClaim[] {
+  if (!pod.spec.volumes?.some(mayBeDisk)) return [];
   const { store, snapshot } = cluster;
   const { namespace } = pod.metadata;
   const named = new Set(pod.spec.volumes?.map((volume) => volume.persistentVolumeClaim?.claimName));

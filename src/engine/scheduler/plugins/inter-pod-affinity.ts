@@ -1,7 +1,8 @@
 import { sumOf, unique } from '../../../kube/collections.js';
 import type { Labels } from '../../../kube/types.js';
-import { termMatches, type Labelled, type Term } from '../affinity-terms.js';
-import type { PodGroup, Tally, TallySpec } from '../census.js';
+import { reachOfTags } from '../../reach.js';
+import { reachOfTerm, termMatches, type Labelled, type Stance, type Term } from '../affinity-terms.js';
+import type { PodGroup } from '../census.js';
 import {
   MAX_SCORE,
   resolvable,
@@ -10,6 +11,7 @@ import {
   type PodContext,
   type ScorePlugin,
 } from '../framework.js';
+import type { Tally } from '../tally.js';
 import { NO_DOMAIN } from '../topology.js';
 
 const NAME = 'InterPodAffinity';
@@ -42,14 +44,33 @@ function matchers({ cluster, behaviour }: PodContext): { own: Matcher; theirs: M
   };
 }
 
-function namespacesOf(terms: readonly Term[]): TallySpec['namespaces'] {
-  return terms.some((term) => term.namespaceSelector)
-    ? 'all'
-    : unique(terms.flatMap((term) => term.namespaces));
+function keysOf(terms: readonly Term[]): string[] {
+  return terms.length === 0 ? [] : unique(terms.map((term) => term.topologyKey));
 }
 
-function keysOf(terms: readonly Term[]): string[] {
-  return unique(terms.map((term) => term.topologyKey));
+/** The terms of other pods that match the incoming one, and the tags of those pods. */
+interface Opinions {
+  readonly terms: Term[];
+  readonly tags: string[];
+  /** The same for pods that the same terms match, whatever else their labels say. */
+  key: string;
+}
+
+function opinionsOn(
+  { group, table }: PodContext,
+  theirs: Matcher,
+  termsOf: (stance: Stance) => readonly Term[],
+): Opinions {
+  const opinions: Opinions = { terms: [], tags: [], key: '' };
+  for (const stance of table.census.stancesOn(group)) {
+    termsOf(stance).forEach((term, at) => {
+      if (!theirs.matches(term, group)) return;
+      opinions.terms.push(term);
+      if (opinions.tags.at(-1) !== stance.tag) opinions.tags.push(stance.tag!);
+      opinions.key += ` ${stance.tag}.${at}`;
+    });
+  }
+  return opinions;
 }
 
 export const podAffinityFilter: FilterPlugin = {
@@ -57,32 +78,36 @@ export const podAffinityFilter: FilterPlugin = {
   acrossNodes: true,
   prepare(context) {
     const { group, table, behaviour } = context;
-    if (table.census.termKeys.size === 0) return undefined;
+    if (table.census.stanceCount === 0) return undefined;
     const { own, theirs } = matchers(context);
     const wanted = group.affinity.required;
     const shunned = group.antiAffinity.required;
+    const objections = opinionsOn(context, theirs, ({ antiAffinity }) => antiAffinity.required);
+    if (wanted.length + shunned.length + objections.terms.length === 0) return undefined;
     // Only a pod that matches every required term counts towards any of them.
     const matchesAllWanted = (other: Labelled): boolean => wanted.every((term) => own.matches(term, other));
 
     const companions = keysOf(wanted).map((key) =>
       context.tally({
+        key: `companions ${group.tag}`,
         topology: table.topology(key),
-        namespaces: namespacesOf(wanted),
+        reaches: [reachOfTerm(wanted[0]!)],
         weightOf: (other) => Number(matchesAllWanted(other)),
       }),
     );
     const rivals = keysOf(shunned).map((key) =>
       context.tally({
+        key: `rivals ${group.tag}`,
         topology: table.topology(key),
-        namespaces: namespacesOf(shunned),
+        reaches: shunned.map(reachOfTerm),
         weightOf: (other) => own.weigh(shunned, key, other),
       }),
     );
-    const objectors = [...table.census.termKeys].map((key) =>
+    const objectors = keysOf(objections.terms).map((key) =>
       context.tally({
+        key: `objectors${objections.key}`,
         topology: table.topology(key),
-        namespaces: [],
-        withTerms: true,
+        reaches: [reachOfTags(objections.tags)],
         weightOf: (other) => theirs.weigh(other.antiAffinity.required, key, group),
       }),
     );
@@ -107,14 +132,41 @@ export const podAffinityFilter: FilterPlugin = {
     const objects = (tally: Tally): boolean => tally.realPods > 0;
     return (node) => {
       if (companions.length > 0 && !hasCompany(node)) return alone;
-      for (const tally of rivals) if (tally.around(node) > 0) return nearRival;
+      if (countsAround(rivals, node)) return nearRival;
       // With no objector on any node the plugin is skipped, so that a nominated one goes unheard.
-      for (const tally of objectors)
-        if (tally.around(node) > 0 && (!maySkip || objectors.some(objects))) return unwelcome;
+      if (countsAround(objectors, node) && (!maySkip || objectors.some(objects))) return unwelcome;
       return undefined;
     };
   },
 };
+
+function countsAround(tallies: readonly Tally[], node: number): boolean {
+  for (let at = 0; at < tallies.length; at++) if (tallies[at]!.around(node) > 0) return true;
+  return false;
+}
+
+function addAround(scores: Float64Array, nodes: Int32Array, tally: Tally): void {
+  for (let at = 0; at < nodes.length; at++) scores[at]! += tally.around(nodes[at]!);
+}
+
+/** Stretches the sums, in place, so that the lowest gives 0 and the highest 100. */
+function normalize(values: Float64Array, count: number, fromZero: boolean): void {
+  let lowest = fromZero ? 0 : Infinity;
+  let highest = fromZero ? 0 : -Infinity;
+  for (let at = 0; at < count; at++) {
+    const value = values[at]!;
+    if (value < lowest) lowest = value;
+    if (value > highest) highest = value;
+  }
+  if (highest <= lowest) return void values.fill(0, 0, count);
+  const best = MAX_SCORE;
+  for (let at = 0; at < count; at++)
+    values[at] = Math.trunc(best * ((values[at]! - lowest) / (highest - lowest)));
+}
+
+function scoredTermsOf({ affinity, antiAffinity }: Stance): Term[] {
+  return [...affinity.required, ...affinity.preferred, ...antiAffinity.preferred];
+}
 
 export const podAffinityScore: ScorePlugin = {
   name: NAME,
@@ -122,11 +174,9 @@ export const podAffinityScore: ScorePlugin = {
     const { group, table, behaviour, profile } = context;
     const { own, theirs } = matchers(context);
     const preferred = [...group.affinity.preferred, ...group.antiAffinity.preferred];
-    if (
-      table.census.termKeys.size === 0 ||
-      (profile.ignorePreferredTermsOfExistingPods && preferred.length === 0)
-    )
-      return behaviour.irrelevantScoresSkip ? undefined : { ofNode: () => 0 };
+    const opinions = opinionsOn(context, theirs, scoredTermsOf);
+    if (preferred.length === 0 && (profile.ignorePreferredTermsOfExistingPods || opinions.terms.length === 0))
+      return behaviour.irrelevantScoresSkip ? undefined : { constant: 0 };
     const attraction = (key: string, other: PodGroup): number =>
       own.weigh(group.affinity.preferred, key, other) +
       theirs.weigh(other.affinity.required, key, group) * profile.hardPodAffinityWeight +
@@ -134,11 +184,11 @@ export const podAffinityScore: ScorePlugin = {
     const repulsion = (key: string, other: PodGroup): number =>
       own.weigh(group.antiAffinity.preferred, key, other) +
       theirs.weigh(other.antiAffinity.preferred, key, group);
-    const tallies = [...table.census.termKeys].map((key) =>
+    const tallies = keysOf([...preferred, ...opinions.terms]).map((key) =>
       context.tally({
+        key: `liking ${profile.hardPodAffinityWeight} ${preferred.length > 0 && group.tag}${opinions.key}`,
         topology: table.topology(key),
-        namespaces: namespacesOf(preferred),
-        withTerms: true,
+        reaches: [...preferred.map(reachOfTerm), reachOfTags(opinions.tags)],
         weightOf: (other) => attraction(key, other) - repulsion(key, other),
         // Terms that cancel out still make the plugin take part.
         countsAnyway: (other) => repulsion(key, other) > 0,
@@ -149,17 +199,8 @@ export const podAffinityScore: ScorePlugin = {
         scores.fill(0, 0, nodes.length);
         const counting = tallies.filter(({ pods }) => pods > 0);
         if (counting.length === 0) return !behaviour.irrelevantScoresSkip;
-        let lowest = behaviour.podAffinityRangeFromZero ? 0 : Infinity;
-        let highest = behaviour.podAffinityRangeFromZero ? 0 : -Infinity;
-        for (let at = 0; at < nodes.length; at++) {
-          for (const tally of counting) scores[at]! += tally.around(nodes[at]!);
-          lowest = Math.min(lowest, scores[at]!);
-          highest = Math.max(highest, scores[at]!);
-        }
-        for (let at = 0; at < nodes.length; at++) {
-          scores[at] =
-            highest > lowest ? Math.trunc(MAX_SCORE * ((scores[at]! - lowest) / (highest - lowest))) : 0;
-        }
+        for (const tally of counting) addAround(scores, nodes, tally);
+        normalize(scores, nodes.length, behaviour.podAffinityRangeFromZero);
         return true;
       },
     };

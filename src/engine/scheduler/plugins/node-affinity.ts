@@ -2,7 +2,8 @@ import { sumOf } from '../../../kube/collections.js';
 import { namedNodes, nodesNamedBy } from '../../../kube/pods.js';
 import { matchesNodeSelector, matchesNodeTerm, podSelectsNode } from '../../../kube/selectors.js';
 import type { PodSpec } from '../../../kube/types.js';
-import { scaledToHighest, unresolvable, type FilterPlugin, type ScorePlugin } from '../framework.js';
+import { scaleToHighest, unresolvable, type FilterPlugin, type ScorePlugin } from '../framework.js';
+import { textOf } from '../part-text.js';
 
 export const NODE_AFFINITY = 'NodeAffinity';
 const ENFORCED = unresolvable(NODE_AFFINITY, "node(s) didn't match scheduler-enforced node affinity");
@@ -15,8 +16,14 @@ function meetsContradictoryTerm({ affinity }: PodSpec): boolean {
   return first !== undefined;
 }
 
+/** The same for pods that select the same nodes. */
+export function selectionKey({ nodeSelector, affinity }: PodSpec): string {
+  return `${textOf(nodeSelector)} ${textOf(affinity?.nodeAffinity)}`;
+}
+
 export const nodeAffinityFilter: FilterPlugin = {
   name: NODE_AFFINITY,
+  factKey: ({ pod }) => selectionKey(pod.spec),
   rejectEarly({ pod, behaviour }) {
     if (!behaviour.nodeNamesNarrowSearch) return undefined;
     const contradictory = behaviour.oneContradictoryTermRejects
@@ -46,11 +53,12 @@ export const nodeAffinityScore: ScorePlugin = {
     const preferred = [profile.addedAffinity, pod.spec.affinity?.nodeAffinity].flatMap(
       (affinity) => affinity?.preferredDuringSchedulingIgnoredDuringExecution ?? [],
     );
-    if (preferred.length === 0) return behaviour.nodeAffinityScoreSkips ? undefined : { ofNode: () => 0 };
+    if (preferred.length === 0) return behaviour.nodeAffinityScoreSkips ? undefined : { constant: 0 };
     const weightMatched = (node: number): number =>
       sumOf(preferred, ({ weight, preference }) =>
         matchesNodeTerm(preference, table.nodes[node]!) ? weight : 0,
       );
-    return scaledToHighest(table.size, weightMatched, false);
+    const weights = table.facts.fact(`preferred ${preferred.map(textOf).join()}`, weightMatched);
+    return { ofNodes: (nodes, scores) => scaleToHighest(weights, nodes, scores, false) };
   },
 };

@@ -18,7 +18,12 @@ export const nodePorts: FilterPlugin = {
     const isWanted = (used: HostPort): boolean =>
       demand.hostPorts.some((wanted) => portsClash(wanted, used)) &&
       !table.vacatedPorts.some((port) => sameJson(port, used));
-    return (node) =>
-      table.residents[node]!.some((other) => other.demand.hostPorts.some(isWanted)) ? TAKEN : undefined;
+    const uses = demand.hostPorts.map(({ port }) => table.portUses(port));
+    return (node) => {
+      if (uses.every((column) => column[node] === 0)) return undefined;
+      return table.residents[node]!.some((other) => other.demand.hostPorts.some(isWanted))
+        ? TAKEN
+        : undefined;
+    };
   },
 };

@@ -25,6 +25,7 @@ export const nodePreferAvoidPods: ScorePlugin = {
   prepare({ pod, table }) {
     const owner = controllerOf(pod);
     const applies = owner?.kind === 'ReplicaSet' || owner?.kind === 'ReplicationController';
-    return { ofNode: (node) => (applies && avoids(table.nodes[node]!, owner) ? 0 : MAX_SCORE) };
+    if (!applies) return { constant: MAX_SCORE };
+    return { ofNode: (node) => (avoids(table.nodes[node]!, owner) ? 0 : MAX_SCORE) };
   },
 };

@@ -1,6 +1,12 @@
 import type { Pod } from '../../../kube/types.js';
 import type { Behaviour } from '../../../kube/versions.js';
-import { MAX_SCORE, type FilterPlugin, type PodContext, type ScorePlugin } from '../framework.js';
+import {
+  MAX_SCORE,
+  type FilterPlugin,
+  type PodContext,
+  type Rejection,
+  type ScorePlugin,
+} from '../framework.js';
 import type { FitScoring, ShapePoint } from '../profile.js';
 import { CORE_RESOURCES, scoredResources } from './scored-resources.js';
 
@@ -39,15 +45,32 @@ export const resourcesFilter: FilterPlugin = {
       allocatable: table.allocatable(resource),
       requested: table.requested(resource),
     }));
+    const { podCounts } = table;
+    const rejectionOn = (node: number): Rejection => {
+      const lacking = checks.filter(
+        ({ amount, allocatable, requested }) => amount > allocatable[node]! - requested[node]!,
+      );
+      const reasons = lacking.map(({ reason }) => reason);
+      if (podCounts[node]! + 1 > maxPods[node]!) reasons.unshift('Too many pods');
+      const oversized = lacking.some(({ amount, allocatable }) => amount > allocatable[node]!);
+      return {
+        plugin: NODE_RESOURCES_FIT,
+        reasons,
+        resolvable: !(behaviour.oversizedRequestUnresolvable && oversized),
+      };
+    };
+    // Thousands of nodes fail in the same few ways, so each way is put into words once.
+    const rejections = new Map<number, Rejection>();
     return (node) => {
-      let reasons = table.residents[node]!.length + 1 > maxPods[node]! ? ['Too many pods'] : undefined;
-      let resolvable = true;
-      for (const { amount, reason, allocatable, requested } of checks) {
-        if (amount <= allocatable[node]! - requested[node]!) continue;
-        (reasons ??= []).push(reason);
-        if (behaviour.oversizedRequestUnresolvable && amount > allocatable[node]!) resolvable = false;
+      let way = podCounts[node]! + 1 > maxPods[node]! ? 1 : 0;
+      for (let at = 0; at < checks.length; at++) {
+        const { amount, allocatable, requested } = checks[at]!;
+        way *= 3;
+        if (amount > allocatable[node]! - requested[node]!) way += amount > allocatable[node]! ? 2 : 1;
       }
-      return reasons && { plugin: NODE_RESOURCES_FIT, reasons, resolvable };
+      if (way === 0) return undefined;
+      if (!Number.isSafeInteger(way)) return rejectionOn(node);
+      return rejections.get(way) ?? rejections.set(way, rejectionOn(node)).get(way);
     };
   },
 };
@@ -88,6 +111,7 @@ function resourceScoreOf({ type, shape }: FitScoring, behaviour: Behaviour): Res
 /** In some releases the score of NodeResourcesFit was not told of a feature gate that its filter honours. */
 function asSeenBy(plugin: string, { pod, behaviour }: PodContext): Pod {
   if (plugin !== NODE_RESOURCES_FIT) return pod;
+  if (!pod.spec.overhead && !pod.spec.resources) return pod;
   const overhead = behaviour.fitScoreIgnoresOverhead ? undefined : pod.spec.overhead;
   const resources = behaviour.fitScoreIgnoresPodLevel ? undefined : pod.spec.resources;
   return { ...pod, spec: { ...pod.spec, overhead, resources } };
@@ -107,7 +131,8 @@ export function fitScore(name: string): ScorePlugin {
         ofNode(node) {
           let total = 0;
           let weights = 0;
-          for (const { allocatable, used, amount, weight } of resources) {
+          for (let at = 0; at < resources.length; at++) {
+            const { allocatable, used, amount, weight } = resources[at]!;
             if (zeroAllocatableSkipped && allocatable[node] === 0) continue;
             const score = scoreOf(used[node]! + amount, allocatable[node]!);
             if (byRatio && score <= 0) continue;

@@ -6,6 +6,7 @@ const CORDONED = unresolvable(NAME, 'node(s) were unschedulable');
 
 export const nodeUnschedulable: FilterPlugin = {
   name: NAME,
+  factKey: () => '',
   prepare({ pod, table }) {
     if (isTolerated({ key: TAINTS.unschedulable, effect: 'NoSchedule' }, pod.spec.tolerations))
       return undefined;

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../kube/collections.js';
 import type { PersistentVolume, Pod } from '../../../kube/types.js';
 import type { Cluster } from '../../cluster.js';
 import { resolvable, type FilterPlugin } from '../framework.js';
@@ -49,15 +48,14 @@ function attachmentsOf(cluster: Cluster, pod: Pod): Attachment[] {
 
 export const nodeVolumeLimits: FilterPlugin = {
   name: NAME,
-  prepare({ pod, cluster, table, behaviour }) {
+  prepare({ pod, cluster, table, lookups, behaviour }) {
     const wanted = attachmentsOf(cluster, pod);
     if (wanted.length === 0) return undefined;
     const { store } = cluster;
-    const lingering = groupBy(
-      behaviour.volumeAttachmentsCount ? store.list('VolumeAttachment') : [],
-      ({ spec }) => spec.nodeName,
-    );
+    const { diskUses } = table;
+    const sureSlots = lookups.sureSlots(table);
     return (node) => {
+      if (wanted.length + diskUses[node]! <= sureSlots[node]!) return undefined;
       const csiNode = store.get('CSINode', table.nameOf(node));
       if (!csiNode) return undefined;
       const migrated = csiNode.metadata.annotations?.[MIGRATED_ANNOTATION]?.split(',') ?? [];
@@ -65,7 +63,8 @@ export const nodeVolumeLimits: FilterPlugin = {
         (migrated.includes(plugin) && MIGRATED_DRIVERS.get(plugin)) || plugin;
       const idOf = (attachment: Attachment): string => `${driverOf(attachment)} ${attachment.handle}`;
       const mounted = table.residents[node]!.flatMap((other) => attachmentsOf(cluster, other.pod));
-      const attached = (lingering.get(table.nameOf(node)) ?? []).flatMap(({ spec }) =>
+      const lingering = behaviour.volumeAttachmentsCount ? lookups.attachmentsOn(table.nameOf(node)) : [];
+      const attached = lingering.flatMap(({ spec }) =>
         attachmentOf(store.get('PersistentVolume', spec.source?.persistentVolumeName ?? '')?.spec ?? {}),
       );
       // A wanted volume is new unless a pod there mounts it. If it is merely attached, it counts twice.

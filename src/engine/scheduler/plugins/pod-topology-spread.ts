@@ -1,13 +1,16 @@
+import { ensure } from '../../../kube/collections.js';
 import { matchesSelector } from '../../../kube/selectors.js';
 import type { SpreadConstraint } from '../../../kube/types.js';
 import {
+  firstRejection,
   resolvable,
   unresolvable,
   type FilterPlugin,
   type NodeCheck,
   type PodContext,
 } from '../framework.js';
-import { NO_DOMAIN } from '../topology.js';
+import type { NodeSet } from '../node-facts.js';
+import { NO_DOMAIN, type Topology } from '../topology.js';
 import {
   constraintsOf,
   includedNodes,
@@ -20,30 +23,62 @@ const REASON = "node(s) didn't match pod topology spread constraints";
 const TOO_SKEWED = resolvable(NAME, REASON);
 const UNLABELLED = unresolvable(NAME, `${REASON} (missing required label)`);
 
-function skewCheck(context: PodContext, constraint: SpreadConstraint, labelled: Uint8Array): NodeCheck {
-  const { domainOf: labelDomainOf } = context.table.topology(constraint.topologyKey);
-  const topology = context.table.topology(constraint.topologyKey, '');
-  const included = includedNodes(context, constraint, labelled);
-  const includedDomains = new Set(topology.domainOf.filter((_, node) => included[node]));
-  const counted = context.behaviour.spreadFilterCountsWholeDomains
-    ? Uint8Array.from(topology.domainOf, (domain) => Number(includedDomains.has(domain)))
-    : included;
-  const tally = tallyMatching(context, constraint, topology, counted);
-  const domains = Int32Array.from(includedDomains);
-  const minDomains = (context.behaviour.spreadMinDomains && constraint.minDomains) || 1;
-  const self = Number(matchesSelector(constraint.labelSelector, context.group.labels));
+/** The domains that have some of a set of nodes, and all the nodes of those domains. */
+interface Extent {
+  readonly domains: Int32Array;
+  readonly whole: NodeSet;
+}
 
-  let fewest = 0;
-  let fewestAtVersion = -1;
-  return (node) => {
-    if (labelDomainOf[node] === NO_DOMAIN) return UNLABELLED;
-    if (fewestAtVersion !== tally.version) {
-      fewestAtVersion = tally.version;
-      fewest = domains.length < minDomains ? 0 : Infinity;
-      for (let at = 0; at < domains.length && fewest > 0; at++)
-        fewest = Math.min(fewest, tally.inDomain(domains[at]!));
+const extents = new WeakMap<NodeSet, Map<Topology, Extent>>();
+
+function extentOf(included: NodeSet, topology: Topology): Extent {
+  const known = ensure(extents, included, () => new Map());
+  return ensure(known, topology, () => {
+    const { domainOf, domainCount } = topology;
+    const present = new Uint8Array(domainCount);
+    const domains: number[] = [];
+    for (let node = 0; node < domainOf.length; node++) {
+      const domain = domainOf[node]!;
+      if (!included.marks[node] || present[domain]) continue;
+      present[domain] = 1;
+      domains.push(domain);
     }
-    return tally.around(node) + self - fewest > constraint.maxSkew ? TOO_SKEWED : undefined;
+    const marks = included.marks.map((_, node) => present[domainOf[node]!]!);
+    return { domains: new Int32Array(domains), whole: { marks, hasAll: domains.length === domainCount } };
+  });
+}
+
+function fewestAmong(domains: Int32Array, counts: Int32Array): number {
+  let fewest = counts[domains[0]!]!;
+  for (let at = 1; at < domains.length && fewest > 0; at++) {
+    const count = counts[domains[at]!]!;
+    if (count < fewest) fewest = count;
+  }
+  return fewest;
+}
+
+function skewCheck(context: PodContext, constraint: SpreadConstraint, labelled: NodeSet): NodeCheck {
+  const { table, behaviour, group } = context;
+  const { domainOf: labelDomainOf, coversAll } = table.topology(constraint.topologyKey);
+  const topology = table.topology(constraint.topologyKey, '');
+  const included = includedNodes(context, constraint, labelled);
+  const { domains, whole } = extentOf(included, topology);
+  const counted = behaviour.spreadFilterCountsWholeDomains ? whole : included;
+  const tally = tallyMatching(context, constraint, topology, counted);
+  const minDomains = Math.max(1, (behaviour.spreadMinDomains && constraint.minDomains) || 1);
+  const slack = constraint.maxSkew - Number(matchesSelector(constraint.labelSelector, group.labels));
+  const { domainOf } = topology;
+  const counts = tally.byDomain;
+
+  let most = 0;
+  let mostAtVersion = -1;
+  return (node) => {
+    if (!coversAll && labelDomainOf[node] === NO_DOMAIN) return UNLABELLED;
+    if (mostAtVersion !== tally.version) {
+      mostAtVersion = tally.version;
+      most = slack + (domains.length < minDomains ? 0 : fewestAmong(domains, counts));
+    }
+    return counts[domainOf[node]!]! > most ? TOO_SKEWED : undefined;
   };
 }
 
@@ -55,12 +90,6 @@ export const spreadFilter: FilterPlugin = {
     if (constraints.length === 0) return undefined;
     const labelled = nodesWithKeys(context, constraints);
     const checks = constraints.map((constraint) => skewCheck(context, constraint, labelled));
-    return (node) => {
-      for (const check of checks) {
-        const rejection = check(node);
-        if (rejection) return rejection;
-      }
-      return undefined;
-    };
+    return checks.length === 1 ? checks[0] : (node) => firstRejection(checks, node);
   },
 };

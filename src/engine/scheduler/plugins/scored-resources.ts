@@ -1,5 +1,7 @@
-import { incomingScoredRequests } from '../../../kube/requests.js';
+import { ensure } from '../../../kube/collections.js';
+import { incomingScoredRequests, type Amounts } from '../../../kube/requests.js';
 import type { Pod } from '../../../kube/types.js';
+import type { Demand } from '../demand.js';
 import type { PodContext } from '../framework.js';
 import type { ResourceWeight } from '../profile.js';
 
@@ -13,6 +15,18 @@ export interface ScoredResource {
   readonly used: Float64Array;
 }
 
+const incomingByDemand = new WeakMap<Demand, Map<boolean, Amounts>>();
+
+function incomingRequests({ pod, demand, behaviour }: PodContext, incoming: Pod, defaults: boolean): Amounts {
+  const work = (): Amounts => incomingScoredRequests(incoming, behaviour, defaults);
+  if (incoming !== pod) return work();
+  return ensure(
+    ensure(incomingByDemand, demand, () => new Map()),
+    defaults,
+    work,
+  );
+}
+
 /** The columns that a resource score reads. An extended resource counts only if the pod asks for it. */
 export function scoredResources(
   context: PodContext,
@@ -21,7 +35,7 @@ export function scoredResources(
   incoming: Pod = context.pod,
 ): ScoredResource[] {
   const { table, behaviour } = context;
-  const requests = incomingScoredRequests(incoming, behaviour, scoringDefaults);
+  const requests = incomingRequests(context, incoming, scoringDefaults);
   return resources
     .filter(
       ({ name }) => CORE_RESOURCES.includes(name) || requests.get(name) || !behaviour.zeroAllocatableSkipped,

@@ -1,7 +1,8 @@
 import { HOSTNAME_LABEL } from '../../../kube/selectors.js';
 import type { SpreadConstraint } from '../../../kube/types.js';
-import type { Tally } from '../census.js';
 import { MAX_SCORE, type PodContext, type ScorePlugin } from '../framework.js';
+import type { NodeSet } from '../node-facts.js';
+import type { Tally } from '../tally.js';
 import { NO_DOMAIN } from '../topology.js';
 import {
   constraintsOf,
@@ -26,7 +27,7 @@ class SoftConstraint {
   private readonly seenInRound: Uint32Array;
   private round = 0;
 
-  constructor(context: PodContext, constraint: SpreadConstraint, counted: Uint8Array) {
+  constructor(context: PodContext, constraint: SpreadConstraint, counted: NodeSet) {
     const { table } = context;
     const { topologyKey, maxSkew } = constraint;
     this.isPerNode = topologyKey === HOSTNAME_LABEL;
@@ -39,8 +40,9 @@ class SoftConstraint {
           includedNodes(context, constraint, counted),
         );
     this.tolerance = maxSkew - 1;
-    this.labelDomainOf = table.topology(topologyKey).domainOf;
-    this.allLabelled = !this.labelDomainOf.includes(NO_DOMAIN);
+    const { domainOf, coversAll } = table.topology(topologyKey);
+    this.labelDomainOf = domainOf;
+    this.allLabelled = coversAll;
     this.seenInRound = new Uint32Array(this.isPerNode ? 0 : this.tally.spec.topology.domainCount);
   }
 
@@ -100,8 +102,7 @@ export const spreadScore: ScorePlugin = {
   prepare(context) {
     const { pod, profile, behaviour } = context;
     const constraints = constraintsOf(context, 'ScheduleAnyway');
-    if (constraints.length === 0)
-      return behaviour.irrelevantScoresSkip ? undefined : { ofNode: () => MAX_SCORE };
+    if (constraints.length === 0) return behaviour.irrelevantScoresSkip ? undefined : { constant: MAX_SCORE };
     const bySystemDefault =
       !pod.spec.topologySpreadConstraints?.length &&
       profile.defaultSpreadConstraints === SYSTEM_DEFAULT_CONSTRAINTS;
@@ -118,14 +119,15 @@ export const spreadScore: ScorePlugin = {
       normalize(scores, nodes.length, rounding);
       return true;
     };
-    if (!counted.includes(0)) return { ofNodes: scoreCounted };
+    const { marks, hasAll } = counted;
+    if (hasAll) return { ofNodes: scoreCounted };
     return {
       // A node that lacks a constraint's label takes no part, and scores 0.
       ofNodes(nodes, scores) {
-        const kept = nodes.filter((node) => counted[node]);
+        const kept = nodes.filter((node) => marks[node]);
         scoreCounted(kept, scores);
         let from = kept.length;
-        for (let at = nodes.length - 1; at >= 0; at--) scores[at] = counted[nodes[at]!] ? scores[--from]! : 0;
+        for (let at = nodes.length - 1; at >= 0; at--) scores[at] = marks[nodes[at]!] ? scores[--from]! : 0;
         return true;
       },
     };

@@ -2,16 +2,18 @@ import { blockingTaints, isTolerated } from '../../../kube/taints.js';
 import type { Taint } from '../../../kube/types.js';
 import {
   MAX_SCORE,
-  scaledToHighest,
+  scaleToHighest,
   unresolvable,
   type FilterPlugin,
   type ScorePlugin,
 } from '../framework.js';
+import { textOf } from '../part-text.js';
 
 const NAME = 'TaintToleration';
 
 export const taintFilter: FilterPlugin = {
   name: NAME,
+  factKey: ({ pod }) => textOf(pod.spec.tolerations),
   prepare({ pod, table, behaviour }) {
     return (node) => {
       if (!table.nodes[node]!.spec.taints) return undefined;
@@ -30,11 +32,12 @@ function isSoft({ effect }: Taint): boolean {
 export const taintScore: ScorePlugin = {
   name: NAME,
   prepare({ pod, table }) {
-    if (!table.nodes.some(({ spec }) => spec.taints?.some(isSoft))) return { ofNode: () => MAX_SCORE };
+    if (table.softTaintedCount === 0) return { constant: MAX_SCORE };
     const untolerated = (node: number): number =>
       table.nodes[node]!.spec.taints?.filter(
         (taint) => isSoft(taint) && !isTolerated(taint, pod.spec.tolerations),
       ).length ?? 0;
-    return scaledToHighest(table.size, untolerated, true);
+    const count = table.facts.fact(`untolerated ${textOf(pod.spec.tolerations)}`, untolerated);
+    return { ofNodes: (nodes, scores) => scaleToHighest(count, nodes, scores, true) };
   },
 };

@@ -2,8 +2,9 @@ import { HOSTNAME_LABEL } from '../../../kube/selectors.js';
 import type { PersistentVolume } from '../../../kube/types.js';
 import type { Behaviour } from '../../../kube/versions.js';
 import { unresolvable, type FilterPlugin, type ScorePlugin } from '../framework.js';
+import { textOf } from '../part-text.js';
 import { isBound, mountedClaims, waitsForConsumer, type MountedClaim } from './claims.js';
-import { matchClaims, volumeReaches } from './volume-matching.js';
+import { claimMatcher, volumeReaches } from './volume-matching.js';
 
 const NAME = 'VolumeBinding';
 const UNMET_REASONS = {
@@ -40,6 +41,11 @@ function common([first = [], ...rest]: readonly (readonly string[])[]): string[]
 
 export const volumeBinding: FilterPlugin = {
   name: NAME,
+  factKey({ pod, cluster }) {
+    const claims = mountedClaims(cluster, pod);
+    if (claims.some(waitsForConsumer)) return undefined;
+    return claims.map(({ volume }) => (volume ? textOf(volume.spec.nodeAffinity) : 'missing')).join();
+  },
   rejectEarly({ pod, cluster, behaviour }) {
     const claims = mountedClaims(cluster, pod);
     const unbound = claims.some((each) => each.claim && !isBound(each.claim) && !waitsForConsumer(each));
@@ -63,16 +69,18 @@ export const volumeBinding: FilterPlugin = {
     if (claims.length === 0) return undefined;
     const waiting = claims.filter(waitsForConsumer);
     const bound = claims.filter((each) => !waitsForConsumer(each));
+    const matchOn = waiting.length > 0 ? claimMatcher(cluster.store, waiting) : undefined;
     return (number) => {
       const node = table.nodes[number]!;
       const failed = bound.find(({ volume }) => !volume || !volumeReaches(volume, node));
-      const matched = waiting.length > 0 ? matchClaims(cluster.store, waiting, node) : [];
+      const matched = matchOn?.(node);
+      if (!failed && typeof matched !== 'string') return undefined;
       const reasons = [
         ...(failed?.volume ? [behaviour.volumeAffinityReason] : []),
         ...(typeof matched === 'string' ? [UNMET_REASONS[matched]] : []),
         ...(failed && !failed.volume ? [behaviour.missingVolumeReason] : []),
       ];
-      return reasons.length > 0 ? unresolvable(NAME, ...reasons) : undefined;
+      return unresolvable(NAME, ...reasons);
     };
   },
 };
@@ -80,5 +88,5 @@ export const volumeBinding: FilterPlugin = {
 /** Scoring by volume capacity is behind a gate that is off, yet some releases log its 0 for every node. */
 export const volumeBindingScore: ScorePlugin = {
   name: NAME,
-  prepare: ({ behaviour }) => (behaviour.volumeBindingScoreSkips ? undefined : { ofNode: () => 0 }),
+  prepare: ({ behaviour }) => (behaviour.volumeBindingScoreSkips ? undefined : { constant: 0 }),
 };

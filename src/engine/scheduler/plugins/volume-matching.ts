@@ -13,6 +13,11 @@ export type Bindings = readonly {
   readonly volume?: PersistentVolume;
 }[];
 
+interface WaitingClaim {
+  readonly claim: PersistentVolumeClaim;
+  readonly storageClass: StorageClass | undefined;
+}
+
 /** The scheduler shows a volume only the node's labels, so any `matchFields` passes. */
 export function volumeReaches({ spec }: PersistentVolume, node: Node): boolean {
   return (
@@ -95,33 +100,47 @@ function hasCapacity(
     );
 }
 
-/** Meets the waiting claims on a node, smallest first, or says what stands in the way. */
-export function matchClaims(
+/** A volume that another claim has can never be chosen, and most are such. */
+function mayServe(
+  { spec: { claimRef }, status }: PersistentVolume,
+  claims: readonly WaitingClaim[],
+): boolean {
+  return claimRef
+    ? claims.some(({ claim }) => claim.metadata.name === claimRef.name)
+    : status.phase === 'Available';
+}
+
+function selectedNodeOf({ claim }: WaitingClaim): string | undefined {
+  return claim.metadata.annotations?.[SELECTED_NODE_ANNOTATION];
+}
+
+/** Meets the waiting claims on a node, smallest first, or says what stands in the way. It serves until the next write. */
+export function claimMatcher(
   objects: ObjectSet,
   waiting: readonly MountedClaim[],
-  node: Node,
-): Bindings | 'no-volume' | 'no-space' {
+): (node: Node) => Bindings | 'no-volume' | 'no-space' {
   const claims = waiting.flatMap(({ claim, storageClass }) => (claim ? [{ claim, storageClass }] : []));
-  const selectedNodeOf = ({ claim }: (typeof claims)[number]): string | undefined =>
-    claim.metadata.annotations?.[SELECTED_NODE_ANNOTATION];
-  const toProvision = claims.filter((each) => selectedNodeOf(each) !== undefined);
-  if (toProvision.some((each) => selectedNodeOf(each) !== node.metadata.name)) return 'no-volume';
-
-  let free = objects.list('PersistentVolume');
-  const bindings: Bindings[number][] = [];
-  const toMatch = claims.filter((each) => selectedNodeOf(each) === undefined);
-  for (const each of toMatch.sort(
-    (left, right) => requestedBytes(left.claim) - requestedBytes(right.claim),
-  )) {
-    const volume = bestVolume(each.claim, free, node);
-    if (volume) bindings.push({ claim: each.claim, volume });
-    else toProvision.push(each);
-    free = free.filter((other) => other !== volume);
-  }
-  for (const { claim, storageClass } of toProvision) {
-    if (!canProvision(storageClass) || !provisionsOn(storageClass, node)) return 'no-volume';
-    if (!hasCapacity(objects, storageClass, claim, node)) return 'no-space';
-    bindings.push({ claim });
-  }
-  return bindings;
+  const selected = claims.filter((each) => selectedNodeOf(each) !== undefined);
+  const toMatch = claims
+    .filter((each) => selectedNodeOf(each) === undefined)
+    .sort((left, right) => requestedBytes(left.claim) - requestedBytes(right.claim));
+  const volumes = objects.list('PersistentVolume').filter((volume) => mayServe(volume, toMatch));
+  return (node) => {
+    if (selected.some((each) => selectedNodeOf(each) !== node.metadata.name)) return 'no-volume';
+    const toProvision = [...selected];
+    const bindings: Bindings[number][] = [];
+    let free = volumes;
+    for (const each of toMatch) {
+      const volume = free.length > 0 ? bestVolume(each.claim, free, node) : undefined;
+      if (volume) bindings.push({ claim: each.claim, volume });
+      else toProvision.push(each);
+      if (volume) free = free.filter((other) => other !== volume);
+    }
+    for (const { claim, storageClass } of toProvision) {
+      if (!canProvision(storageClass) || !provisionsOn(storageClass, node)) return 'no-volume';
+      if (!hasCapacity(objects, storageClass, claim, node)) return 'no-space';
+      bindings.push({ claim });
+    }
+    return bindings;
+  };
 }

@@ -40,6 +40,13 @@ function isInZone(
 
 export const volumeZone: FilterPlugin = {
   name: NAME,
+  factKey: ({ pod, cluster }) =>
+    JSON.stringify(
+      mountedClaims(cluster, pod).map(
+        (claim) =>
+          !!whyDangling(claim) || ZONE_KEYS.map((key) => labelValue(claim.volume?.metadata.labels, key)),
+      ),
+    ),
   rejectEarly({ pod, cluster, behaviour }) {
     return behaviour.missingVolumeRejectedEarly
       ? mountedClaims(cluster, pod).map(whyDangling).find(Boolean)
