@@ -1,4 +1,5 @@
 import { groupOf, kindInfo, kindKey } from './kinds.js';
+import { joiner, spaced } from './memo.js';
 import type { KubeObject, OwnerReference } from './types.js';
 
 /** How results and actions name an object. `namespace` is null for a cluster-wide one. */
@@ -26,9 +27,11 @@ export function ownerRefOf(object: KubeObject, owner: OwnerReference): ObjectRef
   return { ...ref, apiGroup, namespace: clusterWide ? null : ref.namespace };
 }
 
+const slashed = joiner('/');
+
 /** `namespace/name`, or the bare name of a cluster-wide object. Unique within a kind. */
 export function nameKey(name: string, namespace?: string | null): string {
-  return namespace ? `${namespace}/${name}` : name;
+  return namespace ? slashed(namespace, name) : name;
 }
 
 export function keyOf({ metadata }: KubeObject): string {
@@ -37,7 +40,7 @@ export function keyOf({ metadata }: KubeObject): string {
 
 /** `Pod default/web`. Unique among all objects, and fit to show. */
 export function describeRef(ref: ObjectRef): string {
-  return `${kindKey(ref.kind, ref.apiGroup)} ${nameKey(ref.name, ref.namespace)}`;
+  return spaced(kindKey(ref.kind, ref.apiGroup), nameKey(ref.name, ref.namespace));
 }
 
 export function controllerOf(object: KubeObject): OwnerReference | undefined {

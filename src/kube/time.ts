@@ -1,4 +1,5 @@
 import { InputError } from './errors.js';
+import { memoized } from './memo.js';
 
 export const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;
@@ -13,14 +14,18 @@ const [FIRST_TIME_MS, LAST_TIME_MS] = [Date.parse('0000-01-01T00:00:00Z'), Date.
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 
+// A run reads and writes the same few moments over and over.
+const parseDate = memoized(Date.parse);
+const formatDate = memoized((timeMs: number) => new Date(timeMs).toISOString().replace('.000Z', 'Z'));
+
 export function parseTimestamp(text: string | undefined): number | undefined {
-  const timeMs = text === undefined ? NaN : Date.parse(text);
+  const timeMs = text === undefined ? NaN : parseDate(text);
   return timeMs >= FIRST_TIME_MS && timeMs < LAST_TIME_MS ? timeMs : undefined;
 }
 
 /** RFC 3339 as the API server writes it; a fraction appears only when there is one. */
 export function formatTimestamp(timeMs: number): string {
-  return new Date(timeMs).toISOString().replace('.000Z', 'Z');
+  return formatDate(timeMs);
 }
 
 function isDuration(text: string): boolean {
