@@ -1,5 +1,4 @@
 import { InputError } from '../kube/errors.js';
-import { repositoryOf } from '../kube/images.js';
 import type { Json } from '../kube/json.js';
 import { strategicMerge } from '../kube/patch.js';
 import { refTo, type ObjectRef } from '../kube/reference.js';
@@ -21,7 +20,8 @@ import {
   configureKubelet,
   describeDisk,
   diskOf,
-  removeImages,
+  emptyingPolicy,
+  pruneImages,
   setNodeUp,
 } from './kubelet/operations.js';
 import type { SchedulerConfig } from './scheduler/config.js';
@@ -141,13 +141,11 @@ export function applyAction(cluster: Cluster, action: Action): void {
         requireObject(cluster, refTo('Node', action.like)) as Node,
         action.count,
       );
-    case 'prune':
-      for (const node of action.nodes) {
-        removeImages(cluster, node, ({ names }) =>
-          names.some((name) => action.repositories.includes(repositoryOf(name))),
-        );
-      }
+    case 'prune': {
+      const policy = emptyingPolicy(cluster, action.nodes, action.repositories);
+      for (const node of action.nodes) pruneImages(cluster, node, policy);
       return;
+    }
     case 'repair-nodes':
       for (const node of action.nodes) setNodeUp(cluster, node);
       return;

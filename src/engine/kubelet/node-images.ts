@@ -1,5 +1,4 @@
 import { ensure } from '../../kube/collections.js';
-import { repositoryOf } from '../../kube/images.js';
 import { sameJson } from '../../kube/json.js';
 import { allContainers } from '../../kube/pods.js';
 import { describeImageSize } from '../../kube/quantity.js';
@@ -7,12 +6,12 @@ import type { NodeImage, Pod } from '../../kube/types.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
 import { statusOf } from './captured-faults.js';
 import { IMAGE_GC_PERIOD_MS } from './image-gc.js';
+import { isPauseImage } from './image-names.js';
 import { canonicalName, findImage, reportedImages, type ImageSpec, type StoredImage } from './image-store.js';
 import type { Kubelet } from './kubelet.js';
 import { DEFAULT_KUBELET_SETTINGS } from './settings.js';
 
 export const ASSUMED_IMAGE_BYTES = 100e6;
-const SANDBOX_REPOSITORY = /(^|\/)(mirrored-)?pause(-\w+)?$/;
 
 const catalogs = new WeakMap<ObjectSet, Map<string, NodeImage>>();
 const capturedImages = new WeakMap<NodeImage, StoredImage>();
@@ -32,7 +31,7 @@ function catalogOf(objects: ObjectSet): ReadonlyMap<string, NodeImage> {
 function capturedImage(image: NodeImage): StoredImage {
   return ensure(capturedImages, image, () => {
     const { names = [], sizeBytes = 0 } = image;
-    const sandbox = names.some((name) => SANDBOX_REPOSITORY.test(repositoryOf(name)));
+    const sandbox = isPauseImage({ names });
     const id = names.find((name) => !name.startsWith('<none>')) ?? `<none>-${sizeBytes}`;
     return {
       id,

@@ -18,15 +18,17 @@ import {
   type PodSelector,
 } from './behaviour.js';
 import type { DiskStats } from './image-gc.js';
-import { diskStats, isProtected, runtimeOf } from './image-manager.js';
+import { diskStats, isProtected } from './image-manager.js';
 import { diskBytesOf, type ImageSpec, type StoredImage } from './image-store.js';
 import { Kubelet } from './kubelet.js';
 import { isSettledLoop } from './loops.js';
 import { setNodeCondition } from './node-conditions.js';
-import { dropImages, imagesInUse, storedImages, storeImages } from './node-images.js';
+import { imagesInUse, storedImages, storeImages } from './node-images.js';
 import { comeUp, forgetImageRecords, goDown } from './node-worker.js';
 import { disturb } from './pod-worker.js';
-import { refusalOf, type Runtime } from './runtimes.js';
+import { planPrune, type PrunePolicy } from './prune-policy.js';
+import { pruneCandidates, pruneNode, type PruneOptions, type PrunePass } from './pruning.js';
+import type { Runtime } from './runtimes.js';
 import { withSettings, type KubeletSettings } from './settings.js';
 import { isNodeDown } from './state.js';
 
@@ -87,16 +89,35 @@ export function removeImages(
   node: NodeName,
   predicate: (image: StoredImage) => boolean,
 ): StoredImage[] {
-  const [kubelet, name] = locate(cluster, node);
-  const inUse = imagesInUse(kubelet, name);
-  const left = new Set(storedImages(kubelet, name));
-  const runtime = runtimeOf(kubelet, name);
-  const removed = [...left].filter((image) => {
-    const isKept = inUse.has(image) || image.pinned || image.sandbox || image.heldBy !== undefined;
-    return !isKept && predicate(image) && refusalOf(runtime, image, left) === undefined && left.delete(image);
+  const everything = { maxImages: 0, minAgeMs: 0, includeLocal: true };
+  return pruneImages(cluster, node, everything, { only: predicate }).removed;
+}
+
+/** One pass of `kubedouble images prune --confirm`. */
+export function pruneImages(
+  cluster: Cluster,
+  node: NodeName,
+  policy: PrunePolicy,
+  options?: PruneOptions,
+): PrunePass {
+  return pruneNode(...locate(cluster, node), policy, options);
+}
+
+/**
+ * The policy that takes every unused image of these repositories off these nodes. It includes local images only if
+ * there are some. It has no minimum age, since whoever runs it looks at the plan and waits that out first.
+ */
+export function emptyingPolicy(
+  cluster: Cluster,
+  nodes: readonly string[],
+  repositories: readonly string[],
+): PrunePolicy {
+  const policy = { maxImages: 0, minAgeMs: 0, repositories };
+  const includeLocal = nodes.some((node) => {
+    const images = cluster.store.get('Node', node) ? pruneCandidates(...locate(cluster, node)) : [];
+    return planPrune(policy, { images, nowMs: cluster.nowMs }).keep.some(({ reason }) => reason === 'local');
   });
-  dropImages(kubelet, name, new Set(removed));
-  return removed;
+  return { ...policy, includeLocal };
 }
 
 export interface DiskDescription {

@@ -1,4 +1,5 @@
 import type { Cluster } from '../../engine/cluster.js';
+import { isReleasePayload } from '../../engine/kubelet/image-names.js';
 import { kubeletSettingsOf } from '../../engine/kubelet/operations.js';
 import { groupBy, sumOf } from '../../kube/collections.js';
 import { repositoryOf } from '../../kube/images.js';
@@ -7,9 +8,6 @@ import type { Node } from '../../kube/types.js';
 /** So many entries of one repository are a pile-up, not a few versions in use. */
 const CROWD_SIZE = 5;
 const FEW_REPOSITORIES = 3;
-/** Every component of an OpenShift release is a digest of one repository, so many of those are no pile-up. */
-const RELEASE_PAYLOAD =
-  /\/(ocp-v[\d.]+-art-dev|okd-content|scos-content)$|\/ocp\/4\.\d|\/openshift4?\/(release|openshift\/release)$|\/ci-op-[^/]+\/stable/;
 
 /** A node that reports as many images as it may, so that smaller ones can be missing. */
 export interface FullList {
@@ -39,12 +37,12 @@ export function fullLists(cluster: Cluster): FullList[] {
   });
 }
 
-/** The repositories that have piled up, the largest crowd first. */
+/** The repositories that have piled up, the largest crowd first. A release is many digests of one, and no pile-up. */
 export function onlyCrowds(counted: readonly Crowd[]): Crowd[] {
   return counted
     .filter(
       ({ repository, count }) =>
-        count >= CROWD_SIZE && repository !== '<none>' && !RELEASE_PAYLOAD.test(repository),
+        count >= CROWD_SIZE && repository !== '<none>' && !isReleasePayload(repository),
     )
     .sort((left, right) => right.count - left.count);
 }
