@@ -82,6 +82,18 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import('./commands/fleet.js'),
   },
   {
+    name: 'images',
+    summary: 'look after the images of a real node',
+    example: 'images prune --max-images 45',
+    children: [
+      {
+        name: 'prune',
+        summary: "plan the removal of this node's unused images, and with --confirm remove them",
+        load: () => import('./commands/images-prune.js'),
+      },
+    ],
+  },
+  {
     name: 'completion',
     summary: 'print a script that makes Tab complete commands and flags',
     load: () => import('./commands/completion.js'),
