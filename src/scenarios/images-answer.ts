@@ -26,6 +26,8 @@ export interface ImageRun {
   readonly followed: readonly ImageOnNode[];
   readonly timeline: readonly TimelineEntry[];
   readonly span: string;
+  /** What the pruner did, if one ran. */
+  readonly pruning: readonly string[];
 }
 
 type Answer = Pick<Simulation, 'outcome' | 'summary' | 'details' | 'blockers' | 'notChecked'>;
@@ -159,6 +161,7 @@ export function imageAnswer(run: ImageRun): Answer {
       ...describeList(run, images),
       ...describeUnlisted(run, images),
       ...describeDiskUse(run, images),
+      ...run.pruning,
     ],
     blockers: trouble.map((reason) => ({ subject: refOf(node), reason })),
     notChecked: knowsDisk ? [] : [{ what: `How full the image disk of ${name} is`, needs }],

@@ -35,10 +35,38 @@ describe('simulateImages', () => {
   it.each([
     ['a list without a limit', { kubelet: { nodeStatusMaxImages: -1 } }],
     ['a maximum age', { kubelet: { imageMaximumGCAge: '12h' } }],
+    ['a pruner with a count', { prune: { policy: { maxImages: 45, minAgeMs: 0 }, intervalMs: HOUR_MS } }],
+    [
+      'a pruner with an age',
+      { prune: { policy: { maxUnusedMs: DAY_MS, minAgeMs: 0 }, intervalMs: HOUR_MS } },
+    ],
+    [
+      'a pruner of all but the newest',
+      { prune: { policy: { keepNewest: 2, minAgeMs: 0 }, intervalMs: HOUR_MS } },
+    ],
     ['a small disk', { diskBytes: 30e9, diskUsed: { percent: 20 } }],
   ])('keeps it listed with %s', (_, options) => {
     const { timeline } = simulate({ images: [CATALOG], durationMs: 3 * DAY_MS, ...options });
     expect(timeline.map(({ reason }) => reason)).not.toContain('ImageUnlisted');
+  });
+
+  it('has the pruner wait out its minimum age, and keep what is in use or has no digest', () => {
+    const policy = { maxImages: 0, minAgeMs: HOUR_MS };
+    const { timeline, details } = simulate({ images: [CATALOG], durationMs: 2 * HOUR_MS, prune: { policy } });
+    expect(timeline).toMatchObject([{ reason: 'ImagesPruned', seconds: 2 * 3600 }]);
+    expect(details.join(' ')).toMatch(/1 in use.*cannot reach its goal/);
+    expect(details.join(' ')).toContain('1 perhaps not pullable again');
+  });
+
+  it('has the pruner measure the disk, which shared layers do not fool', () => {
+    const images = [1, 2, 3, 4, 5].map((tag) => ({
+      name: `r.example/x:${tag}`,
+      sizeBytes: 3e9,
+      sharedBytes: 2e9,
+    }));
+    const prune = { policy: { maxDiskPercent: 47, minAgeMs: 0 } };
+    const { details } = simulate({ images, diskBytes: 100e9, diskUsed: { percent: 50 }, prune });
+    expect(details.join(' ')).toMatch(/ends 47% full.*pruner removed 3 images/);
   });
 
   it('completes when GC makes room', () => {
@@ -69,6 +97,8 @@ describe('simulateImages', () => {
   });
 
   it.each([
+    [{ prune: { policy: { maxDiskPercent: 50, minAgeMs: 0 } } }, 'needs the disk'],
+    [{ prune: { policy: { minAgeMs: 0 }, intervalMs: 0 } }, 'at most 10,000 passes'],
     [{ diskBytes: 1e9 }, 'does not show how full the disk is'],
     [{ diskBytes: 1e9, diskUsed: { bytes: 2e9 } }, 'does not fit'],
     [{ images: [{ name: 'r.example/new' }] }, 'its size is not known'],

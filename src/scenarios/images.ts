@@ -21,6 +21,7 @@ import { DAY_MS, formatDuration, SECOND_MS } from '../kube/time.js';
 import type { Node } from '../kube/types.js';
 import { countOf, shellCommand } from '../kube/wording.js';
 import { imageAnswer, listedNames, type ImageRun } from './images-answer.js';
+import { SimulatedPruner, type PruneSchedule } from './images-pruner.js';
 import { recordOf, type Simulation } from './simulation.js';
 
 export const DEFAULT_IMAGES_DURATION_MS = DAY_MS;
@@ -51,6 +52,8 @@ export interface ImagesOptions {
   readonly kubelet?: Partial<KubeletSettings>;
   readonly runtime?: Runtime;
   readonly images?: readonly GivenImage[];
+  /** Runs `images prune` on the node too. */
+  readonly prune?: PruneSchedule;
 }
 
 function reportedSize(cluster: Cluster, { name, everyMs }: GivenImage): number {
@@ -195,9 +198,14 @@ export function simulateImages(cluster: Cluster, options: ImagesOptions): Simula
   const followed = followList(fork, nodeName, images);
 
   const startMs = fork.nowMs;
-  for (const [afterMs, spec] of arrivals) {
+  const pruner = options.prune && new SimulatedPruner(fork, nodeName, options.prune);
+  const steps: (readonly [number, () => void])[] = [
+    ...arrivals.map(([afterMs, spec]) => [afterMs, () => addImages(fork, nodeName, [spec])] as const),
+    ...(pruner?.passTimes(durationMs) ?? []).map((afterMs) => [afterMs, () => pruner!.pass()] as const),
+  ];
+  for (const [afterMs, step] of steps.sort(([left], [right]) => left - right)) {
     fork.run({ forMs: startMs + afterMs - fork.nowMs });
-    addImages(fork, nodeName, [spec]);
+    step();
   }
   fork.run({ forMs: startMs + durationMs - fork.nowMs });
 
@@ -217,6 +225,7 @@ export function simulateImages(cluster: Cluster, options: ImagesOptions): Simula
       followed,
       timeline: own,
       span: formatDuration(durationMs),
+      pruning: pruner?.describe() ?? [],
     }),
     seconds: durationMs / SECOND_MS,
     waves: null,

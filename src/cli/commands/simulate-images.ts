@@ -1,15 +1,20 @@
 import { Option, type Command } from 'commander';
 import { RUNTIMES, type Runtime } from '../../engine/kubelet/runtimes.js';
 import { InputError } from '../../kube/errors.js';
-import { parseDuration } from '../../kube/time.js';
+import { formatDuration, parseDuration } from '../../kube/time.js';
 import { findTargets } from '../../library/targets.js';
 import { simulateImages, type GivenImage, type ImagesOptions } from '../../scenarios/images.js';
+import { DEFAULT_PRUNE_INTERVAL_MS, type PruneSchedule } from '../../scenarios/images-pruner.js';
 import { addExample, addSimulationFlags, duration, wholeNumber, type SimulationFlags } from '../flags.js';
 import { openCluster } from '../open-cluster.js';
 import { emitSimulation } from '../output.js';
+import { addGoalFlags, addGuardFlags, policyOf, type PolicyFlags } from './images-prune-policy.js';
 import { bytesPerSecond, parser, size } from './simulate-values.js';
 
-interface Flags extends SimulationFlags {
+type PruneFlags = { [Name in keyof PolicyFlags as `prune${Capitalize<Name>}`]: PolicyFlags[Name] };
+
+interface Flags extends SimulationFlags, PruneFlags {
+  readonly pruneInterval?: number;
   readonly for?: number;
   readonly diskSize?: number;
   readonly diskUsed?: ImagesOptions['diskUsed'];
@@ -73,6 +78,21 @@ function image(text: string, earlier: readonly GivenImage[] = []): GivenImage[] 
   return [...earlier, Object.assign({ name }, ...parts) as GivenImage];
 }
 
+function scheduleOf(flags: Flags): PruneSchedule | undefined {
+  if (!Object.keys(flags).some((name) => name.startsWith('prune'))) return undefined;
+  const policy = policyOf({
+    maxImages: flags.pruneMaxImages,
+    maxDiskPercent: flags.pruneMaxDiskPercent,
+    maxUnused: flags.pruneMaxUnused,
+    keepNewest: flags.pruneKeepNewest,
+    minAge: flags.pruneMinAge,
+    repository: flags.pruneRepository,
+    keep: flags.pruneKeep,
+    includeLocal: flags.pruneIncludeLocal,
+  });
+  return { policy, intervalMs: flags.pruneInterval };
+}
+
 async function run(words: string[], flags: Flags): Promise<void> {
   const cluster = await openCluster(flags, { running: true });
   const [node, ...others] = findTargets(cluster.store, words, {}, 'Node');
@@ -85,6 +105,7 @@ async function run(words: string[], flags: Flags): Promise<void> {
     diskGrowthBytesPerSecond: flags.diskGrowth,
     images: flags.image,
     runtime: flags.runtime,
+    prune: scheduleOf(flags),
     kubelet: {
       imageGCHighThresholdPercent: flags.highThreshold,
       imageGCLowThresholdPercent: flags.lowThreshold,
@@ -127,10 +148,19 @@ export function define(command: Command): void {
     )
     .addOption(new Option('--runtime <name>', 'in place of the one that the node reports').choices(RUNTIMES))
     .action(run);
-  addSimulationFlags(command);
+  command
+    .optionsGroup('With any of these, "images prune" runs on the node too:')
+    .option(
+      '--prune-interval <time>',
+      `the time between its passes (default: ${formatDuration(DEFAULT_PRUNE_INTERVAL_MS)})`,
+      duration,
+    );
+  addGuardFlags(addGoalFlags(command, 'prune-'), 'prune-');
+  addSimulationFlags(command.optionsGroup('Options:'));
   addExample(
     command,
     'simulate images worker01 --disk-used 83% --disk-growth 2Gi/d --for 7d',
     'simulate images worker01 --image quay.io/acme/index,size=887M,every=6h',
+    'simulate images worker01 --prune-max-images 45',
   );
 }
