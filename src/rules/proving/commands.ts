@@ -3,7 +3,7 @@ import type { Cluster } from '../../engine/cluster.js';
 import type { Json } from '../../kube/json.js';
 import { countOf } from '../../kube/wording.js';
 import { renderDiskGrowth, renderRepair, renderSandboxPin } from './host-commands.js';
-import { renderDrain, renderKubeletSetting, renderPrune, renderSchedulerSetting } from './node-commands.js';
+import { renderDrain, renderKubeletSetting, renderSchedulerSetting } from './node-commands.js';
 import {
   renderCreate,
   renderDelete,
@@ -11,6 +11,7 @@ import {
   renderRecreate,
   renderRollback,
 } from './object-commands.js';
+import { renderPrune } from './prune-commands.js';
 import { adminCommand, comment } from './shell.js';
 
 /** Actions as a user would carry them out. */

@@ -13,13 +13,6 @@ import type { Rendered } from './commands.js';
 import { renderCreate } from './object-commands.js';
 import { adminCommand, comment, onNodes } from './shell.js';
 
-/** containerd removes an image even while a container uses it, so the script checks for itself. */
-const PRUNE_SCRIPT = `used=$(crictl ps -a -o json) &&
-crictl images | while read -r repo tag id rest; do
-  case " $* " in *" $repo "*) ;; *) continue ;; esac
-  echo "$used" | grep -q "$id" || crictl rmi "$id"
-done`;
-
 export function renderDrain(cluster: Cluster, node: string, options: DrainOptions): Partial<Rendered> {
   const flags = [
     options.ignoreDaemonSets && '--ignore-daemonsets',
@@ -32,19 +25,6 @@ export function renderDrain(cluster: Cluster, node: string, options: DrainOption
     undo: [adminCommand(cluster, 'uncordon', '--', node)],
     warnings: [
       `Evicts the pods of ${node}${options.deleteEmptyDirData ? '; what they keep in emptyDir volumes is lost' : ''}.`,
-    ],
-  };
-}
-
-export function renderPrune(
-  cluster: Cluster,
-  nodes: readonly string[],
-  repositories: readonly string[],
-): Partial<Rendered> {
-  return {
-    commands: [onNodes(cluster, nodes, 'sh', '-c', PRUNE_SCRIPT, 'prune', ...repositories)],
-    undo: [
-      comment('None: a removed image is pulled again when a pod needs it, if its registry still has it.'),
     ],
   };
 }
