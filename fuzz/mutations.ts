@@ -34,7 +34,19 @@ const WORDS = [
   'x'.repeat(5000),
 ];
 const TEXTS = [...INHERITED_KEYS, ...INHERITED_KEYS, ...WORDS, ...AMOUNTS, ...SHARES, ...TIMES, ...DURATIONS];
-const MISTYPED = [null, true, 7, 'text', [], {}, [null], [[]], [{}], { toString: 1 }, [{ toString: 1 }]];
+const MISTYPED: unknown[] = [
+  null,
+  true,
+  7,
+  'text',
+  [],
+  {},
+  [null],
+  [[]],
+  [{}],
+  { toString: 1 },
+  [{ toString: 1 }],
+];
 const NUMERALS = ['0', '-1', '2000000000', '99999999999999999999', '9'.repeat(400), '1.2.3', ''];
 
 type Path = readonly (string | number)[];

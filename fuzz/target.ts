@@ -19,13 +19,15 @@ export async function unlessRefused<T>(work: () => T | Promise<T>): Promise<T | 
   }
 }
 
-const LEAKED_VALUE =
-  /.{0,80}(\bNaN\b|\bundefined\b|Infinity|Invalid Date|\[object \w+\]|\[native code\]).{0,40}/;
+const LEAKED_VALUE = /\bNaN|\bundefined\b|Infinity|∞|Invalid Date|\[object \w+\]|\[native code\]/;
 
 /** What JavaScript prints for a value that nobody meant to print. */
 export function checkReadable(report: string): void {
   const leak = LEAKED_VALUE.exec(report);
-  if (leak) throw new Error(`a report shows ${leak[1]}: ${leak[0].trim()}`);
+  if (leak)
+    throw new Error(
+      `a report shows ${leak[0]}: ${JSON.stringify(report.slice(Math.max(0, leak.index - 100), leak.index + 40))}`,
+    );
 }
 
 export function checkPrototypes(): void {

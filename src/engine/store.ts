@@ -1,5 +1,6 @@
 import { withFields } from '../kube/collections.js';
 import { kindKeyOf } from '../kube/kinds.js';
+import { checkMemory } from '../kube/limits.js';
 import { keyOf } from '../kube/reference.js';
 import type { KubeObject } from '../kube/types.js';
 import { ObjectSet } from '../snapshot/object-set.js';
@@ -63,6 +64,7 @@ export class Store extends ObjectSet {
   }
 
   private commit(object: KubeObject, after: KubeObject | undefined): void {
+    checkMemory();
     const kind = kindKeyOf(object);
     const key = keyOf(object);
     const before = this.at(kind, key);

@@ -2,6 +2,9 @@ import { InputError } from './errors.js';
 import { valueAt } from './json.js';
 import { countOf } from './wording.js';
 
+/** Levels of maps and lists in any document. */
+export const MAX_NESTING = 200;
+
 /** How much the double plays out. Each is above the largest cluster that Kubernetes supports. docs/limits.md lists them. */
 export const RUN_LIMITS = {
   nodes: 20_000,
@@ -14,10 +17,16 @@ export const RUN_LIMITS = {
   stepsPerObject: 1000,
 };
 
-/** For a count that the user asks for. One that was captured is a fact, and stays. */
-export function checkReplicas(object: unknown): void {
+/** The replicas of a workload that asks for more than the double holds. */
+export function excessiveReplicas(object: unknown): number | undefined {
   const replicas = valueAt(object, 'spec', 'replicas');
-  if (typeof replicas !== 'number' || replicas <= RUN_LIMITS.pods) return;
+  return typeof replicas === 'number' && replicas > RUN_LIMITS.pods ? replicas : undefined;
+}
+
+/** For a count that the user asks for or about. One that was only captured is a fact, and stays. */
+export function checkReplicas(object: unknown): void {
+  const replicas = excessiveReplicas(object);
+  if (replicas === undefined) return;
   throw new InputError(
     `${countOf(replicas, 'replica')} are past the limit: the double holds at most ${countOf(RUN_LIMITS.pods, 'pod')}`,
   );
@@ -36,6 +45,8 @@ export function checkRunSize(objects: number, events: number, steps: number): vo
   );
 }
 
+const CALLS_BETWEEN_MEMORY_CHECKS = 512;
+let calls = 0;
 let memoryGuard: (() => void) | undefined;
 
 /** The core cannot see the heap. A host that can is asked now and then, wherever memory grows with the input. */
@@ -43,6 +54,9 @@ export function guardMemory(guard: () => void): void {
   memoryGuard = guard;
 }
 
+/** Cheap enough to call for each object that is read or made. */
 export function checkMemory(): void {
+  if (++calls < CALLS_BETWEEN_MEMORY_CHECKS) return;
+  calls = 0;
   memoryGuard?.();
 }

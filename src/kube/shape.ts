@@ -83,6 +83,11 @@ export const identifier: Shape<string> = {
   read: (value, pool) => text.read(value, pool) || mismatch('a name', value),
 };
 
+/** Which shape reads an object depends on these, so no number may pass for one. */
+export const typeName: Shape<string> = {
+  read: (value) => (typeof value === 'string' ? value : mismatch('text', value)),
+};
+
 export function oneOf<const T extends string>(...words: readonly T[]): Shape<T> {
   return { read: (value) => words.find((word) => word === value) ?? mismatch(words.join(' or '), value) };
 }

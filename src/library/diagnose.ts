@@ -32,7 +32,8 @@ export async function diagnose(double: Double, options: DiagnoseOptions = {}): P
   });
   const selector = options.selector === undefined ? undefined : parseSelector(options.selector);
   const cluster = buildCluster(recipeOf(double), BUILD_FOR.diagnose);
-  const diagnosis = runRules(cluster, { ...options, selector });
+  // The result lists a fault under `notChecked`, so there is nobody else to tell.
+  const diagnosis = runRules(cluster, { ...options, selector, onFault: () => {} });
   return resultOf(cluster, {
     ...diagnosis,
     notChecked: [...emptySelection(cluster.store, options), ...diagnosis.notChecked],

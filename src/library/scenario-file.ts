@@ -1,20 +1,35 @@
-import { readFile } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { InputError, messageOf } from '../kube/errors.js';
+import { InputError } from '../kube/errors.js';
 import { parsePlaybook, type Playbook } from '../playbook/parse.js';
 import { runPlaybook, type PlaybookResult } from '../playbook/run.js';
 import { setUp } from '../playbook/setup.js';
 import type { Envelope } from '../scenarios/envelope.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
+import { plainReason } from '../sources/files/plain-reason.js';
+import { formatSize, LIMITS } from '../sources/limits.js';
 import { loadSnapshot } from '../sources/load.js';
+import { decodeText } from '../sources/text/decode.js';
 import type { Recipe } from './recipe.js';
 import { resultOf } from './results.js';
 
-export async function readScenarioFile(file: string): Promise<Playbook> {
-  const content = await readFile(file, 'utf8').catch((error: unknown) => {
-    throw new InputError(`cannot read ${file}: ${messageOf(error)}`);
-  });
-  return parsePlaybook(content, file);
+/** `input` is read in place of the file, which then only names it. */
+export async function readScenarioFile(file: string, input?: AsyncIterable<Uint8Array>): Promise<Playbook> {
+  const chunks: Uint8Array[] = [];
+  let sizeBytes = 0;
+  try {
+    for await (const chunk of input ?? (createReadStream(file) as AsyncIterable<Uint8Array>)) {
+      chunks.push(chunk);
+      if ((sizeBytes += chunk.length) > LIMITS.scenarioBytes) break;
+    }
+  } catch (error) {
+    throw new InputError(`cannot read ${file}: ${plainReason(error)}`);
+  }
+  if (sizeBytes <= LIMITS.scenarioBytes) return parsePlaybook(decodeText(Buffer.concat(chunks)), file);
+  throw new InputError(
+    `${file} is larger than the limit of ${formatSize(LIMITS.scenarioBytes)} for a scenario`,
+    'Put its objects in a file of their own, and name that under cluster.sources or with --from.',
+  );
 }
 
 /** The paths of the sources that a scenario names, which are relative to its file. */

@@ -23,7 +23,7 @@ it.each([
   [step('    expect:\n      - count: {kind: Pod, is: {}}'), 'f:5: steps[0].expect[0].count.is: expected'],
   [step('    name: again'), 'f:4: Map keys must be unique'],
   [step('---\nversion: 1'), 'a scenario is one YAML document'],
-  ['version: 1\nsteps: &loop [*loop]', 'f: Converting circular'],
+  ['version: 1\nsteps: &loop [*loop]', 'f: it is nested deeper than the limit of 200 levels'],
   [
     'version: 1\ncluster:\n  kubernetesVersion: 1.30\nsteps: [{}]',
     'f:3: cluster.kubernetesVersion: expected a version in quotes',

@@ -2,9 +2,14 @@ import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, ty
 import type { z } from 'zod';
 import { InputError, messageOf } from '../kube/errors.js';
 import { isJson } from '../kube/json.js';
+import { MAX_NESTING } from '../kube/limits.js';
+import { countOf } from '../kube/wording.js';
 import { scenarioSchema, type Scenario } from './schema.js';
 
 const MAX_MISTAKES_SHOWN = 10;
+/** An alias within what an alias stands for counts once for each time that it would be written out. */
+export const MAX_ALIAS_USES = 10_000;
+const TOO_DEEP = `it is nested deeper than the limit of ${MAX_NESTING} levels`;
 
 /** The keys and indexes that lead to a value. */
 export type Path = readonly PropertyKey[];
@@ -48,17 +53,35 @@ function mistakesIn(issue: z.core.$ZodIssue): { path: Path; text: string }[] {
   ];
 }
 
+/** The parser's own words, except where they would not name the limit. */
+function reasonOf(error: unknown): string {
+  const [message = ''] = messageOf(error).split('\n');
+  if (message.includes('call stack')) return TOO_DEEP;
+  const isAliasBomb = message.includes('alias count');
+  return isAliasBomb
+    ? `its YAML aliases expand past the limit of ${countOf(MAX_ALIAS_USES, 'use')}`
+    : message;
+}
+
+function checkDepth(value: unknown, depth: number): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (depth >= MAX_NESTING) throw new InputError(TOO_DEEP);
+  for (const child of Object.values(value)) checkDepth(child, depth + 1);
+}
+
 function readYaml(document: Document, source: string, lines: LineCounter): unknown {
   const [error] = document.errors;
   if (error) {
-    const text = error.code === 'MULTIPLE_DOCS' ? 'a scenario is one YAML document' : error.message;
+    const text = error.code === 'MULTIPLE_DOCS' ? 'a scenario is one YAML document' : reasonOf(error);
     throw new InputError(`${source}:${lines.linePos(error.pos[0]).line}: ${text}`);
   }
   try {
-    // Through JSON, so that an alias which contains itself is refused here.
-    return JSON.parse(JSON.stringify(document.toJS() ?? null));
+    const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_USES }) ?? null;
+    // This also refuses an alias that contains itself.
+    checkDepth(value, 0);
+    return JSON.parse(JSON.stringify(value));
   } catch (cause) {
-    throw new InputError(`${source}: ${messageOf(cause).split('\n')[0]}`);
+    throw new InputError(`${source}: ${reasonOf(cause)}`);
   }
 }
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { RUNTIMES } from '../engine/kubelet/runtimes.js';
+import { RUN_LIMITS } from '../kube/limits.js';
 import { SEVERITIES } from '../rules/finding.js';
 import { anyMap, duration, labels, matcher, name, nodeNames, quantity, scope, target } from './fields.js';
 
-const MAX_GROUP_SIZE = 20_000;
-const MAX_REPEATS = 100_000;
+const MAX_GROUP_SIZE = RUN_LIMITS.nodes;
+export const MAX_REPEATS = 100_000;
 
 const manifest = z.looseObject({ kind: name, metadata: anyMap }).meta({ id: 'manifest' });
 

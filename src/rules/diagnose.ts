@@ -4,11 +4,12 @@ import { InputError } from '../kube/errors.js';
 import type { ObjectRef } from '../kube/reference.js';
 import { matchesSelector } from '../kube/selectors.js';
 import type { LabelSelector } from '../kube/types.js';
+import type { NotChecked } from '../snapshot/snapshot.js';
+import { ContainedSurvey } from './contain-faults.js';
 import { SEVERITIES, type Diagnosis, type Finding } from './finding.js';
-import { Prover } from './proving/prover.js';
 import { RULES } from './registry.js';
 import type { Rule } from './rule.js';
-import { rootCauses, Survey, type RuleDraft } from './survey.js';
+import { rootCauses, type RuleDraft } from './survey.js';
 
 /** Each proof runs the cluster and all rules again, so a cluster with many faults has only its worst proven. */
 const MAX_PROVEN_FINDINGS = 25;
@@ -21,6 +22,8 @@ export interface DiagnoseOptions {
   readonly namespace?: string;
   /** Report only findings that touch an object with these labels. */
   readonly selector?: LabelSelector;
+  /** With it, a rule or a proof that throws is told here and listed as not checked, and the rest goes on. */
+  readonly onFault?: (gap: NotChecked) => void;
   readonly onProgress?: (text: string) => void;
 }
 
@@ -51,17 +54,21 @@ function isInScope({ store }: Cluster, draft: RuleDraft, { namespace, selector }
 export function diagnose(cluster: Cluster, options: DiagnoseOptions = {}): Diagnosis {
   const rules = chosenRules(options);
   options.onProgress?.('Running the rules');
-  const survey = new Survey(cluster, rules);
+  const contained = new ContainedSurvey(cluster, rules, options.onFault);
+  const { survey } = contained;
   const drafts = rootCauses(survey.drafts)
     .filter((draft) => isInScope(cluster, draft, options))
     .sort((left, right) => SEVERITIES.indexOf(left.severity) - SEVERITIES.indexOf(right.severity));
-  const prover = new Prover(survey);
   const findings = drafts.map((draft, index): Finding => {
     options.onProgress?.(`Trying the fixes of finding ${index + 1} of ${drafts.length}`);
     const { rule, severity, summary, subjects, cause, evidence } = draft;
     const skipped = `Only the fixes of the first ${MAX_PROVEN_FINDINGS} findings are tried. Narrow the run with -n or --rule.`;
-    const fixes = prover.fixesFor(draft, index < MAX_PROVEN_FINDINGS ? undefined : skipped);
+    const fixes = contained.fixesFor(draft, index < MAX_PROVEN_FINDINGS ? undefined : skipped);
     return { id: findingIdOf(draft), rule, severity, summary, subjects, cause, evidence, fixes };
   });
-  return { rules: rules.map(({ name }) => name), findings, notChecked: survey.gaps };
+  return {
+    rules: survey.rules.map(({ name }) => name),
+    findings,
+    notChecked: [...contained.gaps, ...survey.gaps],
+  };
 }

@@ -80,8 +80,8 @@ function killOf(trouble: Trouble): Kill {
 
 function describeProbe({ exec, httpGet, tcpSocket, grpc }: Probe): string {
   if (exec) return `runs ${redact(exec.command ?? []).join(' ')}`;
-  if (httpGet) return `gets ${redact(httpGet.path ?? '/')} on port ${httpGet.port}`;
-  return `connects to port ${(tcpSocket ?? grpc)?.port}`;
+  if (httpGet) return `gets ${redact(httpGet.path ?? '/')} on port ${httpGet.port ?? '?'}`;
+  return `connects to port ${(tcpSocket ?? grpc)?.port ?? '?'}`;
 }
 
 function rootCause(cluster: Cluster, trouble: Trouble, { pattern, probe }: Kill): Cause {

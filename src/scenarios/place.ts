@@ -4,6 +4,7 @@ import { groupBy, sumOf } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
 import type { Json } from '../kube/json.js';
 import { isKind } from '../kube/kinds.js';
+import { checkMemory } from '../kube/limits.js';
 import { describeRef, keyOf, refOf } from '../kube/reference.js';
 import type { Pod } from '../kube/types.js';
 import { countOf } from '../kube/wording.js';
@@ -64,6 +65,7 @@ function placeAll(
       );
     const message = (identical && failure) || placePod(cluster, pod);
     if (message === undefined) continue;
+    checkMemory();
     pending.push({ ...refOf(pod), message });
     if (failure === undefined) {
       const misses = missesOf(cluster, pod);

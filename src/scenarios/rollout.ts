@@ -19,6 +19,7 @@ import {
 } from '../engine/controllers/workload.js';
 import { settle } from '../engine/settle.js';
 import { InputError } from '../kube/errors.js';
+import { checkReplicas } from '../kube/limits.js';
 import { isKind } from '../kube/kinds.js';
 import { describeRef, refOf, type ObjectRef } from '../kube/reference.js';
 import { SECOND_MS } from '../kube/time.js';
@@ -133,6 +134,7 @@ export function simulateRollout(cluster: Cluster, options: RolloutOptions): Simu
   const fork = cluster.fork();
   fork.start();
   const found = requireRollable(fork, options.workload);
+  checkReplicas(found);
   // With no nodes nothing has counted its pods, and that none is updated says nothing.
   const uncounted = !hasUsableNodes(fork) && isUnreported(fork, found);
   const underWay = !options.restart && !uncounted && isRollingOut(fork, found);

@@ -2,7 +2,9 @@ import type { Cluster } from '../engine/cluster.js';
 import { openshiftProfile } from '../engine/scheduler/openshift-profiles.js';
 import { InputError } from '../kube/errors.js';
 import { listAt } from '../kube/json.js';
+import { excessiveReplicas, RUN_LIMITS } from '../kube/limits.js';
 import { isStaticPod } from '../kube/pods.js';
+import { describeRef, refOf } from '../kube/reference.js';
 import type { Node, Pod } from '../kube/types.js';
 import { formatVersion, NEWEST_MINOR, OLDEST_MINOR, VERIFIED_MINORS } from '../kube/versions.js';
 import { originOf, wholeOf } from '../kube/view.js';
@@ -123,5 +125,16 @@ export function unmodelledIn(cluster: Cluster): NotChecked[] {
       "The scheduler's configuration file: the defaults are assumed",
       configFlag,
     ),
+    ...pastPodLimit(cluster),
   ];
+}
+
+/** The double makes none of their missing pods, which a reader must not take for the cluster's doing. */
+function pastPodLimit({ store }: Cluster): NotChecked[] {
+  const names = ['Deployment', 'StatefulSet', 'ReplicaSet', 'ReplicationController']
+    .flatMap((kind) => store.list(kind).filter(excessiveReplicas))
+    .map((workload) => describeRef(refOf(workload)));
+  if (names.length === 0) return [];
+  const what = `The missing pods of ${listOf(names, 3)}: the replicas pass the limit of ${countOf(RUN_LIMITS.pods, 'pod')}`;
+  return [{ what, needs: 'a lower count, set with --apply' }];
 }

@@ -1,4 +1,5 @@
 import { InputError } from '../kube/errors.js';
+import { MAX_NESTING } from '../kube/limits.js';
 
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
@@ -6,7 +7,7 @@ export const GIB = 2 ** 30;
 /** Each is far above any real capture. docs/limits.md lists them. */
 export const LIMITS = {
   objectBytes: 64 * MIB,
-  nesting: 200,
+  nesting: MAX_NESTING,
   /** Values for each character of a YAML document, once its aliases are written out. */
   aliasExpansion: 20,
   textBytes: 256 * MIB,

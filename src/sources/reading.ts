@@ -8,8 +8,6 @@ import { Budget } from './files/entry.js';
 import { RefusedError } from './limits.js';
 import type { LoadOptions } from './options.js';
 
-const OBJECTS_BETWEEN_MEMORY_CHECKS = 512;
-
 /** What names a cluster. The two kinds of ID are never compared with each other. */
 function clusterIdOf(object: Json): [label: string, id: string | undefined] | undefined {
   if (object.kind === 'ClusterVersion') return ['cluster ID', textAt(object, 'spec', 'clusterID')];
@@ -37,7 +35,7 @@ export class Reading {
   add(object: Json, origin: Origin, reload?: () => Json): void {
     const [label, id] = clusterIdOf(object) ?? [];
     if (label && id) this.checkCluster(label, id, origin.source);
-    if (this.recognised % OBJECTS_BETWEEN_MEMORY_CHECKS === OBJECTS_BETWEEN_MEMORY_CHECKS - 1) checkMemory();
+    checkMemory();
     const skipped = this.builder.skipped.length;
     this.builder.add(object, origin, reload);
     if (this.builder.skipped.length === skipped) this.recognised++;

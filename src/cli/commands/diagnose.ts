@@ -32,7 +32,14 @@ async function run(sources: readonly string[], flags: Flags): Promise<void> {
   const selector = flags.selector === undefined ? undefined : parseSelector(flags.selector);
   const cluster = await openCluster(flags, { ...BUILD_FOR.diagnose, sources });
   const namespace = allNamespaces ? undefined : flags.namespace;
-  const diagnosis = diagnose(cluster, { rules, ignore, namespace, selector, onProgress: progress });
+  const diagnosis = diagnose(cluster, {
+    rules,
+    ignore,
+    namespace,
+    selector,
+    onProgress: progress,
+    onFault: ({ what }) => warn(`not checked: ${what}`),
+  });
   const notChecked = [
     ...emptySelection(cluster.store, { namespace, selector: flags.selector }, warn),
     ...diagnosis.notChecked,

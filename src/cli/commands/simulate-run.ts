@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { text } from 'node:stream/consumers';
 import { InputError } from '../../kube/errors.js';
 import { ownSources, readScenarioFile } from '../../library/scenario-file.js';
-import { parsePlaybook, type Playbook } from '../../playbook/parse.js';
+import type { Playbook } from '../../playbook/parse.js';
 import { runPlaybook } from '../../playbook/run.js';
 import { scenarioJsonSchema } from '../../playbook/schema.js';
 import { setUp } from '../../playbook/setup.js';
@@ -18,7 +17,7 @@ interface Flags extends SimulationFlags {
 }
 
 async function readPlaybook(file: string): Promise<Playbook> {
-  return file === '-' ? parsePlaybook(await text(process.stdin), 'standard input') : readScenarioFile(file);
+  return file === '-' ? readScenarioFile('standard input', process.stdin) : readScenarioFile(file);
 }
 
 /** A scenario that names no source stands alone: it never reads a live cluster. */

@@ -10,6 +10,7 @@ import {
   required,
   seconds,
   text,
+  typeName,
   type Infer,
 } from '../shape.js';
 
@@ -46,8 +47,8 @@ export const metadataFields = {
 const metadata = record(metadataFields);
 
 export const objectFields = {
-  apiVersion: required(text),
-  kind: required(identifier),
+  apiVersion: required(typeName),
+  kind: required(typeName),
   metadata: required(metadata),
 };
 
@@ -66,7 +67,9 @@ export const conditionFields = {
   lastTransitionTime: text,
 };
 const condition = record({ ...conditionFields, lastUpdateTime: text, lastHeartbeatTime: text });
-export const conditions = list(condition);
+/** A condition without a status says nothing, and must not pass for one that is not True. */
+export const hasStatus = ({ status }: { status?: string }): boolean => status !== undefined;
+export const conditions = list(condition, hasStatus);
 
 export type Labels = Infer<typeof labels>;
 export type ResourceList = Infer<typeof resourceList>;

@@ -27,13 +27,17 @@ export interface Illustration {
 }
 
 /** A source too thin to run is no reason for the report to fail: it just has one chart fewer. */
-function timelineOf(title: string, run: () => Simulation): Figure[] {
+function ifPossible<T>(work: () => T): T | undefined {
   try {
-    return timelineFigure(title, run());
+    return work();
   } catch (error) {
-    if (error instanceof InputError) return [];
+    if (error instanceof InputError) return undefined;
     throw error;
   }
+}
+
+function timelineOf(title: string, run: () => Simulation): Figure[] {
+  return ifPossible(() => timelineFigure(title, run())) ?? [];
 }
 
 function scoresOf(cluster: Cluster, pod: Pod | undefined): Figure[] {
@@ -66,6 +70,9 @@ export function illustrate(cluster: Cluster, finding: Finding): Illustration {
     ({ kind, name, namespace }) => (kind === 'Pod' && cluster.store.get('Pod', name, namespace)) || [],
   );
   const pending = pods.find((pod) => isUnscheduled(pod) && !isPartial(pod));
-  const decision = pending && explainPod(cluster, pending);
-  return { figures: figuresOf(cluster, finding), decision: decision?.message ? decision : undefined };
+  const decision = pending && ifPossible(() => explainPod(cluster, pending));
+  return {
+    figures: ifPossible(() => figuresOf(cluster, finding)) ?? [],
+    decision: decision?.message ? decision : undefined,
+  };
 }
