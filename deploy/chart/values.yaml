@@ -73,6 +73,8 @@ pruner:
   allRepositories: false
   keep: []
   includeLocal: false
+  # The pause image, where the runtime does not name it.
+  sandboxImages: []
   # A folder on the node, so that the times of last use outlive the pod.
   stateDir: /var/lib/kubedouble
   port: 9465

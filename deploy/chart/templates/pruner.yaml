@@ -47,12 +47,14 @@ spec:
             {{- with $pruner.maxUnused }}
             - {{ printf "--max-unused=%s" . | quote }}
             {{- end }}
-            {{- /* The kubelet would expand $(NAME) in a glob. */}}
             {{- range $pruner.repositories }}
-            - {{ printf "--repository=%s" . | replace "$" "$$" | quote }}
+            - {{ printf "--repository=%s" . | quote }}
             {{- end }}
             {{- range $pruner.keep }}
-            - {{ printf "--keep=%s" . | replace "$" "$$" | quote }}
+            - {{ printf "--keep=%s" . | quote }}
+            {{- end }}
+            {{- range $pruner.sandboxImages }}
+            - {{ printf "--sandbox-image=%s" . | quote }}
             {{- end }}
             {{- if $pruner.allRepositories }}
             - --all-repositories

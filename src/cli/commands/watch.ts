@@ -4,10 +4,10 @@ import { createLog } from '../../agents/service/log.js';
 import { untilStopped } from '../../agents/service/shutdown.js';
 import { JudgeLostError, JudgeProcess } from '../../agents/watch/judge.js';
 import { serveFindings } from '../../agents/watch/service.js';
-import { InputError } from '../../kube/errors.js';
+import { InputError, messageOf } from '../../kube/errors.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import { chosenRules } from '../../rules/diagnose.js';
-import { findTarget } from '../../sources/live/kubeconfig.js';
+import { findTarget, type Target } from '../../sources/live/kubeconfig.js';
 import { EXIT } from '../exit-codes.js';
 import { addExample, commaSeparated, duration, wholeNumber } from '../flags.js';
 
@@ -29,12 +29,26 @@ function interval(value: string): number {
   return intervalMs;
 }
 
+function targetOf(flags: Flags): Target {
+  try {
+    return findTarget(flags);
+  } catch (error) {
+    // Its own advice is to give a file, which watch does not take.
+    const lack = /^No source was given, and (.*)/s.exec(messageOf(error))?.[1];
+    if (lack === undefined) throw error;
+    throw new InputError(
+      `watch needs a live cluster: ${lack}`,
+      'Choose one with --kubeconfig and --context.',
+    );
+  }
+}
+
 async function run(flags: Flags): Promise<void> {
   const { interval: intervalMs, debounce: debounceMs, maxSeries, rule: rules, ignore } = flags;
   const listen = parseListenAddress(flags.listen);
   if (chosenRules({ rules, ignore }).length === 0)
     throw new InputError('--rule and --ignore leave no rule to run');
-  const target = findTarget(flags);
+  const target = targetOf(flags);
   const log = createLog();
   const judge = new JudgeProcess({ rules, ignore });
   try {
