@@ -78,6 +78,9 @@ it.concurrent.each([
   ['KUBEDOUBLE_' + 'NOPE=1 npm test', 'No code reads'],
   ['kubectl apply --nope', 'unknown flag'],
   ['helm install x deploy/nope', 'nope'],
+  ['kubedouble serve dump.yaml -- frobnicate', 'No rule says'],
+  ['docker run --rm kubedouble:1 watch --nope', "unknown option '--nope'"],
+  ['$ kubedouble watch\nAll is well', 'did not print:\nAll is well\n\nIt printed:\ntime='],
   ['frobnicate', 'No rule says'],
 ])('would fail on %j', async (text, complaint) => {
   await expect(tryBlock(blocksIn('page.md', `\`\`\`sh\n${text}\n\`\`\``)[0])).rejects.toThrow(complaint);

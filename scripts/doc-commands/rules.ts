@@ -16,12 +16,23 @@ function noRule(what: string): never {
   throw new Error(`No rule says whether "${what}" can run here. Add one to scripts/doc-commands/rules.ts.`);
 }
 
-async function kubedouble(args: readonly string[]): Promise<Treatment> {
+/** What follows `--` has a double of its own, so kubectl may do anything there. */
+function served(args: readonly string[], sandbox: Sandbox): Promise<Treatment> | Treatment {
+  if (!args.includes('--')) return 'server';
+  const words = args.slice(args.indexOf('--') + 1);
+  if (words.length === 0 || words[0] === 'kubectl' || words[0] === 'oc') return 'run';
+  return treatmentOf({ words, variables: [], redirections: [] }, sandbox);
+}
+
+async function kubedouble(args: readonly string[], sandbox: Sandbox): Promise<Treatment> {
   const command = await parseWords(args);
   // These need a node's runtime, and a hub.
   if (command === 'images prune' || command === 'fleet') return 'checked';
-  if (command === 'watch') return 'checked';
-  if (command === 'serve') return args.includes('--') ? 'run' : 'server';
+  // The sandbox has one context, and listens on loopback only.
+  const isElsewhere = args.some((word) => /^--(context|address|listen)\b/.test(word));
+  if (isElsewhere) return 'checked';
+  if (command === 'watch') return 'server';
+  if (command === 'serve') return served(args, sandbox);
   return /^(|diagnose|explain|simulate \w+|capture|completion)$/.test(command) ? 'run' : noRule(command);
 }
 
@@ -35,7 +46,7 @@ async function checkFlags(program: string, args: readonly string[], sandbox: San
 /** Every block has the same cluster, so only what reads it runs. */
 function kubectl(program: string): Rule {
   return (args, sandbox) => {
-    if (args[0] === 'double') return kubedouble(args.slice(1));
+    if (args[0] === 'double') return kubedouble(args.slice(1), sandbox);
     return /^(get|describe|version)$/.test(args[0] ?? '') ? 'run' : checkFlags(program, args, sandbox);
   };
 }
@@ -82,21 +93,31 @@ async function npm([verb = '', ...args]: readonly string[]): Promise<Treatment> 
   return 'checked';
 }
 
+/** Its Dockerfile must exist, and what it gives to our image must parse. */
+async function container(args: readonly string[]): Promise<Treatment> {
+  const dockerfile = args.find((_, index) => /^(-f|--file)$/.test(args[index - 1] ?? ''));
+  if (dockerfile && !existsSync(dockerfile)) throw new Error(`There is no ${dockerfile}.`);
+  const image = args.findLastIndex((word) => /^([\w.:-]+\/)*kubedouble(:[\w.-]+)?$/.test(word));
+  if (args[0] === 'run' && image > 0) await parseWords(args.slice(image + 1));
+  return 'checked';
+}
+
 const RULES: readonly (readonly [RegExp, Rule])[] = [
   [/^(kubedouble|kubectl-double)$/, kubedouble],
   [/^kubectl$/, kubectl('kubectl')],
   [/^oc$/, kubectl('oc')],
   [/^helm$/, helm],
   [/^npm$/, npm],
+  [/^(docker|podman)$/, container],
   [
     /^npx$/,
-    ([name = '', ...args]) =>
-      name === 'kubedouble' ? kubedouble(args).then(() => 'checked') : noRule(`npx ${name}`),
+    ([name = '', ...args], sandbox) =>
+      name === 'kubedouble' ? kubedouble(args, sandbox).then(() => 'checked') : noRule(`npx ${name}`),
   ],
   // The sandbox has stand-ins for the last two.
   [/^(cat|echo|export|grep|gzip|head|ls|mkdir|source|tail|wc|pbpaste|k9s)$/, () => 'run'],
   // Other people's programs that would reach beyond the sandbox.
-  [/^(cd|curl|docker|git|podman)$/, () => 'checked'],
+  [/^(cd|curl|git)$/, () => 'checked'],
 ];
 
 async function checkVariable(name: string): Promise<void> {
@@ -110,6 +131,7 @@ async function checkVariable(name: string): Promise<void> {
 export async function treatmentOf(command: SimpleCommand, sandbox: Sandbox): Promise<Treatment> {
   const [program = '', ...args] = command.words;
   if (program === 'sudo') return treatmentOf({ ...command, words: args }, sandbox).then(() => 'checked');
+  if (args.some((word) => /\$\(|`/.test(word))) noRule('a command inside quotes');
   for (const name of command.variables) if (name.startsWith('KUBEDOUBLE_')) await checkVariable(name);
   const [, rule] = RULES.find(([pattern]) => pattern.test(program)) ?? noRule(program);
   const treatment = await rule(args, sandbox);

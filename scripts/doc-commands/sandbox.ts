@@ -13,8 +13,13 @@ export interface Outcome {
   readonly output: string;
 }
 
-/** What a server prints once it is up. */
-const READY = /Ctrl-C stops it/;
+/** What `serve` prints once it is up, and `watch` once it has judged the cluster. */
+const READY = /Ctrl-C stops it|msg=finding /;
+
+/** A server stays in the foreground, and `watch` takes a free port in place of its usual one. */
+function inForeground(line: string): string {
+  return line.replace(/ &(\s+#.*)?$/, '').replace(/double watch\b/, '$& --listen 127.0.0.1:0');
+}
 
 /** Puts the programs and the stand-in files under `root`, for every sandbox to use. */
 export async function prepareSandboxes(root: string): Promise<void> {
@@ -50,7 +55,7 @@ export class Sandbox {
 
   /** Ends with the line, or when a server in it is up. */
   run(line: string, { isServer = false } = {}): Promise<Outcome> {
-    const script = [...this.exports, isServer ? line.replace(/ &(\s+#.*)?$/, '') : line].join('\n');
+    const script = [...this.exports, isServer ? inForeground(line) : line].join('\n');
     if (line.startsWith('export ')) this.exports.push(line);
     const child = spawn('bash', ['-o', 'pipefail', '-c', script], {
       ...this.options,
