@@ -23,6 +23,8 @@ function statusOf(code: number): object {
 export class FaultProxy {
   readonly requests: SeenRequest[] = [];
   fault: (request: SeenRequest) => Fault | undefined = () => undefined;
+  /** Whether a watch stays open but passes nothing on, so that the client's cache falls behind. */
+  losesEvents: (request: SeenRequest) => boolean = () => false;
   private readonly watches = new Set<(expire: boolean) => void>();
   private readonly server = createServer((request, response) => this.handle(request, response));
   private readonly agent: Agent;
@@ -83,7 +85,7 @@ export class FaultProxy {
       answer.on('error', () => response.writableEnded || response.destroy());
       if (fault === 'lose-answer') return void response.destroy();
       response.writeHead(answer.statusCode!, answer.headers).flushHeaders();
-      if (seen.isWatch && answer.statusCode === 200) this.relayWatch(answer, response);
+      if (seen.isWatch && answer.statusCode === 200) this.relayWatch(seen, answer, response);
       else answer.pipe(response);
     });
     call.on('error', () => response.writableEnded || response.destroy());
@@ -92,7 +94,7 @@ export class FaultProxy {
   }
 
   /** Passes on whole lines only, so that an injected event never lands inside a real one. */
-  private relayWatch(answer: IncomingMessage, response: ServerResponse): void {
+  private relayWatch(seen: SeenRequest, answer: IncomingMessage, response: ServerResponse): void {
     let rest = '';
     const end = (expire: boolean): void => {
       this.watches.delete(end);
@@ -105,7 +107,7 @@ export class FaultProxy {
       rest += chunk;
       const wholeLines = rest.slice(0, rest.lastIndexOf('\n') + 1);
       rest = rest.slice(wholeLines.length);
-      if (wholeLines && this.watches.has(end)) response.write(wholeLines);
+      if (wholeLines && this.watches.has(end) && !this.losesEvents(seen)) response.write(wholeLines);
     });
     answer.on('end', () => this.watches.delete(end) && response.end());
   }
