@@ -40,7 +40,10 @@ function commandsIn(text: string): ShownCommand[] {
 }
 
 function isShell({ lang = '', text }: Tokens.Code): boolean {
-  return SHELL_LANGUAGES.includes(lang) || (/^(text)?$/.test(lang) && /^(\$ |kubedouble [a-z-])/.test(text));
+  return (
+    SHELL_LANGUAGES.includes(lang) ||
+    (/^(text)?$/.test(lang) && /^(\$ |(kubedouble|npm|helm) [a-z-])/.test(text))
+  );
 }
 
 /** Output is what follows a `$ ` line, or a `text` block straight after a shell block. */

@@ -121,7 +121,7 @@ const RULES: readonly (readonly [RegExp, Rule])[] = [
 ];
 
 async function checkVariable(name: string): Promise<void> {
-  const search = ['grep', '-qw', '--untracked', name, '--', 'src', 'lab', 'bench', 'scripts'];
+  const search = ['grep', '-qw', '--untracked', name, '--', '*.ts', '*.mjs'];
   await promisify(execFile)('git', search).catch(() => {
     throw new Error(`No code reads the variable ${name}.`);
   });
