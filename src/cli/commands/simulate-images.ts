@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { RUNTIMES, type Runtime } from '../../engine/kubelet/runtimes.js';
 import { InputError } from '../../kube/errors.js';
 import { formatDuration, parseDuration } from '../../kube/time.js';
+import { BUILD_FOR } from '../../library/recipe.js';
 import { findTargets } from '../../library/targets.js';
 import { simulateImages, type GivenImage, type ImagesOptions } from '../../scenarios/images.js';
 import { DEFAULT_PRUNE_INTERVAL_MS, type PruneSchedule } from '../../scenarios/images-pruner.js';
@@ -94,7 +95,7 @@ function scheduleOf(flags: Flags): PruneSchedule | undefined {
 }
 
 async function run(words: string[], flags: Flags): Promise<void> {
-  const cluster = await openCluster(flags, { running: true });
+  const cluster = await openCluster(flags, BUILD_FOR.images);
   const [node, ...others] = findTargets(cluster.store, words, {}, 'Node');
   if (node?.kind !== 'Node' || others.length > 0) throw new InputError('simulate images takes one node');
   const simulation = simulateImages(cluster, {
