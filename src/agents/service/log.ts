@@ -28,3 +28,17 @@ export function createLog(write: (line: string) => unknown = (line) => process.s
     };
   return { info: at('info'), warn: at('warn'), error: at('error') };
 }
+
+/** Joins the lines of a burst into one write. Thousands of small writes cost more than the work they tell of. */
+export function batched(write: (text: string) => unknown, delayMs = 25): (line: string) => void {
+  let pending = '';
+  const flush = (): void => {
+    if (pending) write(pending);
+    pending = '';
+  };
+  process.once('exit', flush);
+  return (line) => {
+    if (!pending) setTimeout(flush, delayMs);
+    pending += line;
+  };
+}
