@@ -1,5 +1,5 @@
 import { status } from '@grpc/grpc-js';
-import { hasRepositoryDigest, realNames } from '../../engine/kubelet/image-names.js';
+import { hasRepositoryDigests, realNames } from '../../engine/kubelet/image-names.js';
 import { ensure } from '../../kube/collections.js';
 import { InputError } from '../../kube/errors.js';
 import { textAt } from '../../kube/json.js';
@@ -186,7 +186,8 @@ export class Cri {
   imageOfSandbox(id: string): Promise<string | undefined> {
     return ensure(this.sandboxImages, id, async () => {
       const asked = this.socket.call<Info>('runtime.PodSandboxStatus', { id, verbose: true });
-      return textAt(infoIn(await unless(asked, status.NOT_FOUND), 'info'), 'image') || undefined;
+      const answer = await unless(asked, status.NOT_FOUND, status.UNIMPLEMENTED);
+      return textAt(infoIn(answer, 'info'), 'image') || undefined;
     });
   }
 
@@ -212,7 +213,9 @@ export class Cri {
   }
 
   private whyLocal(names: readonly string[]): string | undefined {
-    if (!hasRepositoryDigest(names.filter((name) => !IMPORTED.test(name)))) return 'no repository digest';
+    const own = names.filter((name) => !IMPORTED.test(name));
+    if (!own.some((name) => name.includes('@'))) return 'no repository digest';
+    if (!hasRepositoryDigests(own)) return 'tagged on this node, in a repository without a digest';
     // CRI-O gives a digest to every image, also to one that podman built on the node.
     const isBuiltHere = this.runtime.name === 'cri-o' && names.some((name) => name.startsWith('localhost/'));
     return isBuiltHere ? 'built on this node' : undefined;

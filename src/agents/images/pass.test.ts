@@ -31,6 +31,7 @@ it('says that a first run waits, and counts the wait from a dry run', async () =
   const policy = { maxImages: 2, minAgeMs: 2 * MINUTE_MS };
   const first = await runtime.prune(policy, { confirm: false, now: () => MINUTE_MS });
   expect(first.warnings.join()).toMatch(/first run.*again in 2m.*2 more images/);
+  expect(first.unmet[0]!.detail).toContain('cannot be reached yet');
   expect(first.images.filter(({ action }) => action === 'wait')).toHaveLength(2);
   expect((await runtime.prune(policy, { now: () => 3 * MINUTE_MS - 1 })).counts.removed).toBe(0);
   expect((await runtime.prune(policy, { now: () => 3 * MINUTE_MS })).counts.removed).toBe(2);

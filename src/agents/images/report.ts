@@ -73,10 +73,11 @@ function verdictOf(
   return { id, names, sizeBytes, ...times, action, reason, detail, result, error };
 }
 
-function verdictsOf({ last, attempts }: PassResult, policy: PrunePolicy): ImageVerdict[] {
+/** `aged` is the plan as it would be if every image were old enough. */
+function verdictsOf({ last, attempts }: PassResult, aged: Look['plan']): ImageVerdict[] {
   const tried = new Set(attempts.map(({ image }) => image.id));
   const isUntried = ({ image }: { image: TrackedImage }): boolean => !tried.has(image.id);
-  const later = new Set(planPrune({ ...policy, minAgeMs: 0 }, last).remove.map(({ image }) => image));
+  const later = new Set(aged.remove.map(({ image }) => image));
   const kept = last.plan.keep.filter(isUntried);
   return [
     ...[...attempts, ...last.plan.remove.filter(isUntried)].map((entry) => verdictOf('remove', entry)),
@@ -84,6 +85,14 @@ function verdictsOf({ last, attempts }: PassResult, policy: PrunePolicy): ImageV
       verdictOf(entry.reason === 'too-young' && later.has(entry.image) ? 'wait' : 'keep', entry),
     ),
   ];
+}
+
+function unmetGoals(plan: Look['plan'], aged: Look['plan']): PruneReport['unmet'] {
+  const kept = `${countOf(plan.keep.length, 'image')} must stay: ${describeKept(plan)}`;
+  return plan.unmet.map(({ reason }) => {
+    const isLasting = aged.unmet.some((goal) => goal.reason === reason);
+    return { reason, detail: `--${reason} cannot be reached${isLasting ? '' : ' yet'}, as ${kept}.` };
+  });
 }
 
 /** A glob that matches nothing is likely misspelt, and a misspelt `--keep` protects nothing. */
@@ -149,7 +158,8 @@ function summaryOf({ ending, error }: PassResult, dryRun: boolean, images: reado
 
 export function reportOf(pass: PassResult, { policy, confirm, pods }: Settings): PruneReport {
   const { runtime, first, last, ending, error = null } = pass;
-  const images = verdictsOf(pass, policy);
+  const aged = planPrune({ ...policy, minAgeMs: 0 }, last);
+  const images = verdictsOf(pass, aged);
   const count = (test: (verdict: ImageVerdict) => boolean): number => images.filter(test).length;
   const removed = count(({ result }) => result === 'removed');
   const isMeasured = confirm && ending === 'completed';
@@ -173,10 +183,7 @@ export function reportOf(pass: PassResult, { policy, confirm, pods }: Settings):
     diskPercent: first.disk
       ? { before: usagePercent(first.disk), after: isMeasured ? usagePercent(last.disk!) : null }
       : null,
-    unmet: last.plan.unmet.map(({ reason }) => ({
-      reason,
-      detail: `--${reason} cannot be reached, as ${countOf(last.plan.keep.length, 'image')} must stay: ${describeKept(last.plan)}.`,
-    })),
+    unmet: unmetGoals(last.plan, aged),
     warnings: warningsOf(
       pass,
       policy,

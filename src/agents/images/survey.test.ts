@@ -166,6 +166,7 @@ describe('the runtime', () => {
 
   it.each([
     ['containerd', APP, []],
+    ['containerd', APP, [`mirror.example/app@sha256:${hexOf('')}`]],
     ['containerd', APP, [`docker.io/library/import-2026-01-02@sha256:${hexOf('')}`]],
     ['cri-o', 'localhost/built:1', [`localhost/built@sha256:${hexOf('')}`]],
   ])('%s: %s with the digests %j is local', async (name, tag, repoDigests) => {

@@ -30,8 +30,10 @@ export function realNames(names: readonly string[]): string[] {
   return names.filter((name) => name !== '' && !name.includes('<none>'));
 }
 
-export function hasRepositoryDigest(names: readonly string[]): boolean {
-  return realNames(names).some((name) => name.includes('@'));
+/** A pull leaves a digest in its repository. A name without one was given on the node, and cannot be pulled. */
+export function hasRepositoryDigests(names: readonly string[]): boolean {
+  const pulled = new Set(names.filter((name) => name.includes('@')).map(repositoryOf));
+  return pulled.size > 0 && names.every((name) => pulled.has(repositoryOf(name)));
 }
 
 export function repositoriesOf({ names }: NamedImage): string[] {

@@ -1,6 +1,6 @@
 import { allContainers, isFinished } from '../../kube/pods.js';
 import { diskStats, runtimeOf } from './image-manager.js';
-import { hasRepositoryDigest, ImageFinder, realNames } from './image-names.js';
+import { hasRepositoryDigests, ImageFinder, realNames } from './image-names.js';
 import type { StoredImage } from './image-store.js';
 import type { Kubelet } from './kubelet.js';
 import { dropImages, imagesInUse, storedImages } from './node-images.js';
@@ -66,7 +66,7 @@ function holdsOn(
 /** A real pull gives an image a digest and the double's does not, so only a captured list can show the lack of one. */
 function namesWithoutDigest({ cluster }: Kubelet, nodeName: string): Set<string> {
   const listed = cluster.snapshot.objects.get('Node', nodeName)?.status.images ?? [];
-  return new Set(listed.flatMap(({ names = [] }) => (hasRepositoryDigest(names) ? [] : names)));
+  return new Set(listed.flatMap(({ names = [] }) => (hasRepositoryDigests(realNames(names)) ? [] : names)));
 }
 
 export function pruneCandidates(

@@ -35,52 +35,49 @@ function outputOf(script: string): string {
 }
 
 it.each([
-  ['all have digests', {}, 2],
-  ['one has no digest', { repoDigests: [] }, 2],
-])(
-  'plans, waits, and removes from a runtime just what the proof removed, where %s',
-  async (_, fields, count) => {
-    const runtime = await MockRuntime.start();
-    const [used] = runtime.addMany(2);
-    runtime.add('registry.example/index:last', fields);
-    runtime.add('registry.example/index:both', {
-      repoTags: ['registry.example/index:both', 'r.example/tool:1'],
-    });
-    runtime.add('registry.example/index-2:1');
-    runtime.containers.push({ id: 'c', imageRef: used!.id });
-    const listed = () =>
-      runtime.images.map(({ repoDigests, repoTags, size }) => ({
-        names: [...repoDigests, ...repoTags],
-        sizeBytes: size,
-      }));
-    const cluster = clusterOf([
-      node('a', { status: { images: listed() } }),
-      pod('p', { on: 'a', image: used!.repoTags[0] }),
-    ]);
-    const repositories = ['registry.example/index'];
-    const { commands, warnings } = renderPrune(cluster, ['a'], repositories);
-    expect(warnings).toHaveLength('repoDigests' in fields ? 1 : 0);
+  ['all have digests', {}],
+  ['one has no digest', { repoDigests: [] }],
+])('plans, waits, and removes from a runtime just what the proof removed, where %s', async (_, fields) => {
+  const runtime = await MockRuntime.start();
+  const [used] = runtime.addMany(2);
+  runtime.add('registry.example/index:last', fields);
+  runtime.add('registry.example/index:both', {
+    repoTags: ['registry.example/index:both', 'r.example/tool:1'],
+  });
+  runtime.add('registry.example/index-2:1');
+  runtime.containers.push({ id: 'c', imageRef: used!.id });
+  const listed = () =>
+    runtime.images.map(({ repoDigests, repoTags, size }) => ({
+      names: [...repoDigests, ...repoTags],
+      sizeBytes: size,
+    }));
+  const cluster = clusterOf([
+    node('a', { status: { images: listed() } }),
+    pod('p', { on: 'a', image: used!.repoTags[0] }),
+  ]);
+  const repositories = ['registry.example/index'];
+  const { commands, warnings } = renderPrune(cluster, ['a'], repositories);
+  expect(warnings).toHaveLength('repoDigests' in fields ? 1 : 0);
 
-    vi.useFakeTimers({ toFake: ['Date'] });
-    for (const stream of [process.stdout, process.stderr]) vi.spyOn(stream, 'write').mockReturnValue(true);
-    onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
-    const place = [`--runtime-endpoint=${runtime.socketPath}`, `--state-dir=${runtime.stateDir}`];
-    const removedSoFar = [];
-    for (const words of outputOf(commands!.join('\n'))
-      .split('\n')
-      .map((line) => line.split(' '))) {
-      if (words[0] === 'sleep') vi.advanceTimersByTime(Number(words[1]) * 1000);
-      if (words[0] !== 'images') continue;
-      await runProgram([...words, ...place]);
-      removedSoFar.push(runtime.removedIds.length);
-    }
-    expect(removedSoFar).toEqual([0, count]);
+  vi.useFakeTimers({ toFake: ['Date'] });
+  for (const stream of [process.stdout, process.stderr]) vi.spyOn(stream, 'write').mockReturnValue(true);
+  onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
+  const place = [`--runtime-endpoint=${runtime.socketPath}`, `--state-dir=${runtime.stateDir}`];
+  const removedSoFar = [];
+  for (const words of outputOf(commands!.join('\n'))
+    .split('\n')
+    .map((line) => line.split(' '))) {
+    if (words[0] === 'sleep') vi.advanceTimersByTime(Number(words[1]) * 1000);
+    if (words[0] !== 'images') continue;
+    await runProgram([...words, ...place]);
+    removedSoFar.push(runtime.removedIds.length);
+  }
+  expect(removedSoFar).toEqual([0, 2]);
 
-    applyAction(cluster, { type: 'prune', nodes: ['a'], repositories });
-    expect(imagesOn(cluster, 'a').map(({ names }) => names)).toEqual(listed().map(({ names }) => names));
-    expect(listed()[0]!.names).toContain(PAUSE);
-  },
-);
+  applyAction(cluster, { type: 'prune', nodes: ['a'], repositories });
+  expect(imagesOn(cluster, 'a').map(({ names }) => names)).toEqual(listed().map(({ names }) => names));
+  expect(listed()[0]!.names).toContain(PAUSE);
+});
 
 it.each(['docker://19.3.1', 'containerd://1.5.9', 'cri-o://1.19.1'])(
   'falls back on crictl for %s, which lacks CRI v1, also when folded',

@@ -22,8 +22,7 @@ function prunerCommands(cluster: Cluster, nodes: readonly string[], flags: reado
     comment("The nodes need kubedouble. Where they lack it, run its chart's pruner with the same settings."),
     onNodes(cluster, nodes, ...prune),
     comment('Read the plan. The images marked "remove" or "wait" go once they are old enough:'),
-    `sleep ${DEFAULT_PRUNE_MIN_AGE_MS / SECOND_MS}`,
-    onNodes(cluster, nodes, ...prune, '--confirm'),
+    `sleep ${DEFAULT_PRUNE_MIN_AGE_MS / SECOND_MS} && ${onNodes(cluster, nodes, ...prune, '--confirm')}`,
   ];
 }
 
