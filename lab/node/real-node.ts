@@ -13,7 +13,7 @@ export const SANDBOX_IMAGE = 'localhost/pause:1';
 
 const HOME = '/run/kubedouble';
 const IMAGE_DISK = join(HOME, 'images');
-const SOCKET = join(HOME, 'containerd.sock');
+export const SOCKET = join(HOME, 'containerd.sock');
 /** What the kubelet wants. It sees these copies, so it leaves the host's own alone. */
 const KERNEL_SETTINGS = {
   'vm/overcommit_memory': 1,
@@ -64,6 +64,7 @@ conf_dir = "${HOME}/cni"
 /** A real kubelet on containerd, with its own API server. It works only inside `runSandboxed`. */
 export class RealNode {
   private readonly daemons: Daemon[] = [];
+  private runtime: Daemon | undefined;
 
   private constructor(
     readonly plane: ControlPlane,
@@ -78,9 +79,24 @@ export class RealNode {
       'cni/10-lo.conflist',
       JSON.stringify({ cniVersion: '0.3.1', name: 'lo', plugins: [{ type: 'loopback' }] }),
     );
-    node.daemons.push(startDaemon('containerd', ['--config', write('containerd.toml', containerdConfig())]));
-    await node.until('containerd', () => existsSync(SOCKET));
+    await node.startRuntime();
     return node;
+  }
+
+  async startRuntime(): Promise<void> {
+    let isServing = false;
+    const flags = ['--config', write('containerd.toml', containerdConfig())];
+    // CRI's streaming server starts once it has recovered its containers.
+    this.runtime = startDaemon('containerd', flags, (line) => {
+      isServing ||= line.includes('Start streaming server');
+    });
+    this.daemons.push(this.runtime);
+    await this.until('containerd', () => isServing && existsSync(SOCKET));
+  }
+
+  /** With SIGKILL. Its containers run on. */
+  async killRuntime(): Promise<void> {
+    await this.daemons.splice(this.daemons.indexOf(this.runtime!), 1)[0]!.stop();
   }
 
   async startKubelet(settings: Json, onLogLine: (line: string) => void): Promise<void> {
