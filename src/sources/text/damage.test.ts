@@ -15,6 +15,20 @@ describe.each([...PASTES])('%s', (_name, text) => {
   });
 });
 
+it.each([
+  ['0/3 nodes are available: 1 Insufficient cpu, 2 node(s) had', 'ends in a full stop'],
+  ['0/3 nodes are available: 3 Insufficient cpu. Any idea', 'ends in a full stop'],
+  ['Failed to pull image "registry.example/ap', 'is not closed'],
+  ['Failed to pull image: rpc error: code = Unk...', 'ellipsis'],
+  ['Failed to pull image: rpc error: code = Unknown desc = manifest\nunknown', 'the next line'],
+])('warns of the event message %j', (message, sign) => {
+  const { objects, skipped } = snapshotOfText(
+    `LAST SEEN   TYPE      REASON   OBJECT    MESSAGE\n5m          Warning   Failed   pod/web   ${message}\n`,
+  );
+  expect(objects.count('Event')).toBe(1);
+  expect(skipped).toEqual([{ source: 'paste:2', reason: expect.stringContaining(sign) }]);
+});
+
 it('reads every format when all are in one ticket', () => {
   const texts = [...PASTES.values()];
   const together = snapshotOfText(

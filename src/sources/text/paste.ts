@@ -132,6 +132,11 @@ export class Paste {
   /** Says what could not be read, and why. */
   skip(at: number, reason: string): void {
     this.merit--;
+    this.warn(at, reason);
+  }
+
+  /** For what was read, but may not be as the cluster wrote it. */
+  warn(at: number, reason: string): void {
     this.notes.push({ source: `${this.source}:${this.originAt(at).line}`, reason });
   }
 

@@ -3,6 +3,7 @@ import type { Json } from '../../../kube/json.js';
 import { kindInfo, kindNamed } from '../../../kube/kinds.js';
 import { parseFailedScheduling } from '../../../kube/scheduler-message.js';
 import { FIRST_AGE_ANNOTATION } from '../../../snapshot/partial.js';
+import { isBoundary } from '../boundaries.js';
 import { podNamed } from '../logs/record.js';
 import type { Paste, Subject } from '../paste.js';
 import { kindsOf, nameIn } from '../session.js';
@@ -27,6 +28,9 @@ const TYPE = cell('Normal|Warning');
 const REASON = cell('[A-Za-z][\\w.-]{1,127}');
 const SOURCE = optional(cell('[a-z][\\w./-]*(?:, [\\w.-]+)?|\\{[\\w./-]+(?: [\\w.-]*)?\\}', 2));
 const SUBOBJECT = optional(cell('spec\\.\\S+'));
+
+/** No terminal or mail program breaks a line that is shorter. */
+const NARROWEST_WRAP = 60;
 
 /** FNV-1a. Text does not show an event's name, and the same event must get the same one in any table. */
 function digestOf(text: string): string {
@@ -82,7 +86,29 @@ function eventOf(paste: Paste, row: Row, { kind, name, scope }: Subject): () => 
   });
 }
 
+/** Why a message seems not to end as its component wrote it, if it does not. */
+function signOfDamage({ words }: Paste, row: Row, isLast: boolean): string | undefined {
+  const { message = '' } = columnsOf(row);
+  if (/(?:\.\.\.|…)$/.test(message)) return 'it ends in an ellipsis';
+  if (message.split('"').length % 2 === 0) return 'a quotation in it is not closed';
+  // For an unbound claim, 1.34 adds a plugin's "not found" after the full stop.
+  if (/^0\/\d+ nodes are available/.test(message) && !/\.(?: not found)?$/.test(message))
+    return "the scheduler's message ends in a full stop, and this does not";
+  const [last, next] = [words.word(row.to - 1), words.word(row.to)];
+  const runsOn = isLast && last && next?.line.number === last.line.number + 1 && !isBoundary(words, row.to);
+  const isWrapped = runsOn && last.line.text.length >= NARROWEST_WRAP && /^[a-z\d]/.test(words.at(row.to));
+  return isWrapped && !message.endsWith('.') ? 'the next line looks like the rest of it' : undefined;
+}
+
+function warnOfDamage(paste: Paste, rows: readonly Row[]): void {
+  for (const row of rows) {
+    const sign = signOfDamage(paste, row, row === rows.at(-1));
+    if (sign) paste.warn(row.from, `this event was read, but its message may be cut or altered: ${sign}`);
+  }
+}
+
 function addEvents(paste: Paste, rows: readonly Row[], subjectOf: (row: Row) => Subject | undefined): void {
+  warnOfDamage(paste, rows);
   const namesSeen = new Map<string, number>();
   const unnamed = rows.filter((row) => {
     const subject = subjectOf(row);
