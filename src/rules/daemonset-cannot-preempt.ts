@@ -7,7 +7,7 @@ import { describeAmount } from '../kube/quantity.js';
 import { describeRef, keyOf, refOf, refTo } from '../kube/reference.js';
 import type { DaemonSet, Pod } from '../kube/types.js';
 import { listOf } from '../kube/wording.js';
-import { isPartial } from '../snapshot/partial.js';
+import { holdsWholePods, isPartial } from '../snapshot/partial.js';
 import { workloadsOf } from '../snapshot/workloads.js';
 import { evidenceOf } from './evidence.js';
 import { clientCommand } from './proving/shell.js';
@@ -61,7 +61,7 @@ function rivalsFor(cluster: Cluster, tight: readonly TightNode[], waiting: reado
 
 function waitingPods(cluster: Cluster): Pod[] {
   const pods = cluster.store
-    .list('Pod')
+    .unboundPods()
     .filter((pod) => isUnscheduled(pod) && !isDaemonPod(pod) && !isGated(cluster, pod) && !isPartial(pod));
   return workloadsOf(cluster.store, pods)
     .slice(0, MAX_RIVALS)
@@ -165,7 +165,7 @@ export const daemonSetCannotPreempt: Rule = {
     const { store, snapshot } = cluster;
     const sets = store.list('DaemonSet');
     if (sets.length === 0) return [];
-    if (snapshot.partial || store.count('Node') === 0 || store.list('Pod').every(isPartial)) {
+    if (snapshot.partial || store.count('Node') === 0 || !holdsWholePods(store)) {
       notChecked({
         what: 'Whether daemons would fit back on their nodes at an update: the source does not show all that runs there',
         needs: clientCommand(cluster, 'get', 'nodes,pods,daemonsets', '-A', '-o', 'yaml'),

@@ -7,7 +7,7 @@ import { repositoryOf } from '../kube/images.js';
 import { describeImageSize } from '../kube/quantity.js';
 import { refOf } from '../kube/reference.js';
 import { countOf, listOf, shellCommand } from '../kube/wording.js';
-import { isPartial } from '../snapshot/partial.js';
+import { holdsWholePods } from '../snapshot/partial.js';
 import { evidenceOf } from './evidence.js';
 import type { Cause, Evidence } from './finding.js';
 import {
@@ -180,7 +180,7 @@ export const imageListTruncated: Rule = {
     const images = lists.length > 0 ? hiddenImages(cluster, lists) : [];
     if (images.length > 0) return [skewDraft(cluster, images)];
     // Where the source has the pods, the double's own placing has just said that nothing is skewed.
-    const canPlace = lists.length > 0 && cluster.store.list('Pod').some((pod) => !isPartial(pod));
+    const canPlace = lists.length > 0 && holdsWholePods(cluster.store);
     const scored = canPlace ? undefined : pastedSkew(context);
     if (scored) return [scored];
     const crowded = lists.filter((list) => isMostlyCrowded(cluster, list));

@@ -1,7 +1,7 @@
 import type { Cluster } from '../engine/cluster.js';
 import { unique } from '../kube/collections.js';
 import { conditionOf } from '../kube/conditions.js';
-import { DEFAULT_SCHEDULER, isUnscheduled, pinnedNode, priorityOf } from '../kube/pods.js';
+import { DEFAULT_SCHEDULER, pinnedNode, priorityOf } from '../kube/pods.js';
 import { describeRef, keyOf, refOf, refTo } from '../kube/reference.js';
 import { formatDuration, MINUTE_MS, parseTimestamp } from '../kube/time.js';
 import type { Pod } from '../kube/types.js';
@@ -14,7 +14,7 @@ import { clientCommand } from './proving/shell.js';
 import type { Draft, Rule, RuleContext } from './rule.js';
 import { reportedDrafts } from './scheduling/reported-pods.js';
 import { assumesMissingClaim, reasonClause, stuckCauses, stuckEvidence } from './scheduling/stuck-cause.js';
-import { isGated, pendingCount, stuckGroups, type StuckGroup } from './scheduling/stuck-pods.js';
+import { pendingCount, stuckGroups, waitingWorkloads, type StuckGroup } from './scheduling/stuck-pods.js';
 import { stuckRemedies, withRoomToRoll } from './scheduling/stuck-remedies.js';
 
 /** A scheduler answers within seconds. After this long with no answer, none is looking. */
@@ -115,11 +115,10 @@ export const podUnschedulable: Rule = {
   name: 'pod-unschedulable',
   check(context) {
     const { cluster } = context;
-    const groups = stuckGroups(cluster);
+    const waiting = waitingWorkloads(cluster).filter(({ id }) => !context.isKnown(id));
+    const groups = stuckGroups(cluster, waiting);
     const explained = new Set(groups.flatMap(({ workload }) => workload.pods));
-    const others = cluster.store
-      .list('Pod')
-      .filter((pod) => isUnscheduled(pod) && !isGated(cluster, pod) && !explained.has(pod));
+    const others = waiting.flatMap(({ pods }) => pods).filter((pod) => !explained.has(pod));
     reportGaps(context, others);
     const unanswered = others.filter(
       (pod) =>

@@ -60,6 +60,8 @@ export interface RuleContext {
   /** The same cluster, left alone until it settles. What is still wrong there is stuck. */
   readonly future: Cluster;
   notChecked(gap: NotChecked): void;
+  /** Inside a proof: whether this rule's drafts on a topic are of no interest, so that it may spare the work. */
+  isKnown(topic: string): boolean;
   /** The root causes that the rules of narrower effect find, whether or not they were asked for. */
   draftsAfter(rule: Rule): readonly (Draft & { readonly rule: string })[];
 }

@@ -22,11 +22,12 @@ export class Survey {
   private readonly checked = new Map<Rule, Checked>();
   private settled: Cluster | undefined;
 
-  /** With `hasSettled`, the cluster is its own future. */
+  /** With `hasSettled`, the cluster is its own future. Drafts for which `isKnown` holds may be left out. */
   constructor(
     readonly cluster: Cluster,
     readonly rules: readonly Rule[],
     hasSettled = false,
+    private readonly isKnown: (rule: string, topic: string) => boolean = () => false,
   ) {
     this.settled = hasSettled ? cluster : undefined;
     this.drafts = rules.flatMap((rule) => this.check(rule).drafts);
@@ -34,8 +35,15 @@ export class Survey {
   }
 
   get future(): Cluster {
-    if (!this.settled) settle((this.settled = this.cluster.fork()));
+    if (!this.settled) settle((this.settled = this.fork()));
     return this.settled;
+  }
+
+  /** Built before forking, the scheduler's index and the components' stock are copied instead of made anew. */
+  fork(): Cluster {
+    void this.cluster.scheduler.table;
+    this.cluster.start();
+    return this.cluster.fork();
   }
 
   private check(rule: Rule): Checked {
@@ -48,6 +56,7 @@ export class Survey {
           return futureOf();
         },
         notChecked: (gap) => void gaps.push(gap),
+        isKnown: (topic) => this.isKnown(rule.name, topic),
         draftsAfter: (own) =>
           rootCauses(RULES.slice(RULES.indexOf(own) + 1).flatMap((later) => this.check(later).drafts)),
       });

@@ -20,6 +20,11 @@ export class ForkableIndex<V> {
     return [...this.buckets.keys()];
   }
 
+  namesNotSharedWith(other: ForkableIndex<V>): string[] {
+    const names = this.names().filter((name) => this.buckets.get(name) !== other.buckets.get(name));
+    return [...names, ...other.names().filter((name) => !this.buckets.has(name))];
+  }
+
   bucket(name: string): ReadonlyMap<string, V> {
     return this.buckets.get(name) ?? ForkableIndex.NOTHING;
   }

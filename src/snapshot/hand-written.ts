@@ -1,8 +1,6 @@
 import { containersIn, withDefaults } from '../kube/defaults.js';
 import { jsonAt, listAt, type Json } from '../kube/json.js';
-import { mergePatch } from '../kube/patch.js';
-import type { KubeObject, Pod } from '../kube/types.js';
-import { originOf, toView, wholeOf } from '../kube/view.js';
+import type { Pod } from '../kube/types.js';
 import type { ObjectSet } from './object-set.js';
 
 /* What an API server or kubelet would have filled in, for objects in a source that never passed through one. */
@@ -34,14 +32,13 @@ export function withPodDefaults(object: Json): Json {
 }
 
 /** The pod with its class's priority. Undefined if it has a priority already, or the class is not known. */
-export function withClassPriority(objects: ObjectSet, pod: Pod): KubeObject | undefined {
+export function withClassPriority(objects: ObjectSet, pod: Pod): Pod | undefined {
   const { priority, priorityClassName } = pod.spec;
   const named =
     priority === undefined && priorityClassName && objects.get('PriorityClass', priorityClassName);
   if (!named) return undefined;
-  const spec = {
-    priority: named.value,
-    preemptionPolicy: pod.spec.preemptionPolicy ?? named.preemptionPolicy ?? null,
-  };
-  return toView(mergePatch(wholeOf(pod), { spec }) as Json, { origin: originOf(pod) });
+  const spec = { ...pod.spec };
+  if (named.value !== undefined) spec.priority = named.value;
+  if (named.preemptionPolicy !== undefined) spec.preemptionPolicy ??= named.preemptionPolicy;
+  return { ...pod, spec };
 }

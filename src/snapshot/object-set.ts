@@ -3,6 +3,13 @@ import { controllerOf, keyOf, nameKey, type ObjectRef } from '../kube/reference.
 import type { KubeObject, Pod } from '../kube/types.js';
 import { ForkableIndex } from './forkable-index.js';
 
+/** No node can have this name. */
+const NO_NODE = ' ';
+
+function nodeBucket(pod: KubeObject | undefined): string | undefined {
+  return pod && ((pod as Pod).spec.nodeName || NO_NODE);
+}
+
 function namespaceBucket(kind: string, object: KubeObject | undefined): string | undefined {
   return object?.metadata.namespace && `${kind} ${object.metadata.namespace}`;
 }
@@ -64,6 +71,12 @@ export class ObjectSet {
     return [...this.byKind.bucket(kind).values()] as ViewOf<K>[];
   }
 
+  /** Stops at the first that passes, without making a list. */
+  some<K extends string>(kind: K, test: (object: ViewOf<K>) => boolean): boolean {
+    for (const object of this.byKind.bucket(kind).values()) if (test(object as ViewOf<K>)) return true;
+    return false;
+  }
+
   listIn<K extends string>(kind: K, namespace: string | null | undefined): ViewOf<K>[] {
     return [...this.byNamespace.bucket(`${kind} ${namespace}`).values()] as ViewOf<K>[];
   }
@@ -71,6 +84,31 @@ export class ObjectSet {
   /** Every pod bound to the node, finished ones too. */
   podsOn(nodeName: string): Pod[] {
     return [...this.podsByNode.bucket(nodeName).values()] as Pod[];
+  }
+
+  /** Every pod that names no node, finished ones too. */
+  unboundPods(): Pod[] {
+    return this.podsOn(NO_NODE);
+  }
+
+  /** The namespaces in which this set may differ from another in a kind. Forks share the others. */
+  changedNamespaces(kind: string, other: ObjectSet): string[] {
+    if (this.byKind.bucket(kind) === other.byKind.bucket(kind)) return [];
+    const prefix = `${kind} `;
+    return this.byNamespace
+      .namesNotSharedWith(other.byNamespace)
+      .flatMap((name) => (name.startsWith(prefix) ? [name.slice(prefix.length)] : []));
+  }
+
+  /** The objects of a namespaced kind that only one of two sets holds. A changed one comes in both forms. */
+  differences<K extends string>(kind: K, other: ObjectSet): ViewOf<K>[] {
+    const found: KubeObject[] = [];
+    for (const namespace of this.changedNamespaces(kind, other)) {
+      const [ours, theirs] = [this, other].map((set) => set.byNamespace.bucket(`${kind} ${namespace}`));
+      ours!.forEach((object, key) => theirs!.get(key) === object || found.push(object));
+      theirs!.forEach((object, key) => ours!.get(key) === object || found.push(object));
+    }
+    return found as ViewOf<K>[];
   }
 
   /** The objects whose controller has this kind and name. The controller itself need not be here. */
@@ -92,14 +130,7 @@ export class ObjectSet {
     refile(this.byKind, key, before && kind, after && kind, after);
     refile(this.byNamespace, key, namespaceBucket(kind, before), namespaceBucket(kind, after), after);
     refile(this.byController, key, controllerBucket(kind, before), controllerBucket(kind, after), after);
-    if (kind === 'Pod')
-      refile(
-        this.podsByNode,
-        key,
-        (before as Pod | undefined)?.spec.nodeName,
-        (after as Pod | undefined)?.spec.nodeName,
-        after,
-      );
+    if (kind === 'Pod') refile(this.podsByNode, key, nodeBucket(before), nodeBucket(after), after);
   }
 
   /** The stored object with the same kind and name. */

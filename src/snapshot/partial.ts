@@ -3,6 +3,7 @@ import { parseDuration } from '../kube/time.js';
 import type { KubeObject } from '../kube/types.js';
 import { originOf, wholeOf, type Form, type Origin } from '../kube/view.js';
 import { newestTimeMs } from './capture-time.js';
+import type { ObjectSet } from './object-set.js';
 
 /*
  * An object read from text is partial: it has the fields that the text showed. Behind its view, `null` marks a
@@ -112,4 +113,8 @@ export function mergePartials(first: KubeObject, second: KubeObject): { whole: J
     whole: mergeValues(withoutStandIns(weak, strong), withoutStandIns(strong, weak)) as Json,
     origin: { source, line, form, ...(assumed.length > 0 ? { assumed } : {}) },
   };
+}
+
+export function holdsWholePods(objects: ObjectSet): boolean {
+  return objects.some('Pod', (pod) => !isPartial(pod));
 }

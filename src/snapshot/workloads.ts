@@ -42,10 +42,26 @@ function ownerlessId({ metadata, spec }: Pod): string {
   return `Pods ${metadata.namespace} ${labels.sort().join()} ${spec.containers.map(({ image }) => image).join()}`;
 }
 
+/** Replicas are listed together and share these parts, so most pods need no search for their owner. */
+function areSiblings(left: Pod, right: Pod): boolean {
+  const [one, other] = [left.metadata, right.metadata];
+  return (
+    one.ownerReferences === other.ownerReferences &&
+    one.labels === other.labels &&
+    one.namespace === other.namespace &&
+    left.spec.containers === right.spec.containers
+  );
+}
+
 /** Groups pods into workloads; by default, all that are neither finished nor being deleted. */
 export function workloadsOf(objects: ObjectSet, pods = objects.list('Pod').filter(isActive)): Workload[] {
   const workloads = new Map<string, Workload>();
+  let last: { pod: Pod; workload: Workload } | undefined;
   for (const pod of pods) {
+    if (last && areSiblings(last.pod, pod)) {
+      last.workload.pods.push(pod);
+      continue;
+    }
     const top = topControllerOf(objects, pod);
     const id = top ? describeRef(top) : ownerlessId(pod);
     const make = (): Workload => ({
@@ -55,7 +71,8 @@ export function workloadsOf(objects: ObjectSet, pods = objects.list('Pod').filte
       ownerless: !top,
       pods: [],
     });
-    ensure(workloads, id, make).pods.push(pod);
+    last = { pod, workload: ensure(workloads, id, make) };
+    last.workload.pods.push(pod);
   }
   return [...workloads.values()];
 }

@@ -1,17 +1,23 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { STUCK_AFTER_MS } from '../../engine/kubelet/captured-faults.js';
 import { isNodeDown } from '../../engine/kubelet/operations.js';
+import { ensure, groupBy } from '../../kube/collections.js';
 import { conditionOf } from '../../kube/conditions.js';
 import { isFinished, isReady } from '../../kube/pods.js';
 import { controllerOf, describeRef, refOf } from '../../kube/reference.js';
 import type { Condition, KubeObject, Pod } from '../../kube/types.js';
 import { isKnown, isPartial, printedAgeMs } from '../../snapshot/partial.js';
+import type { Snapshot } from '../../snapshot/snapshot.js';
 import { evidenceOf } from '../evidence.js';
 import type { Evidence } from '../finding.js';
 import { agoMs, quote, signsByObject, signsOf, type Sign } from './signs.js';
 import { groupIdOf, nameStemOf } from './troubles.js';
 
 const KINDS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet', 'ReplicationController', 'Job'];
+
+const found = new WeakMap<Snapshot, Shortage[]>();
+/** By namespace, then by workload. */
+const podsByOwner = new WeakMap<Snapshot, Map<string | undefined, Map<string | undefined, Pod[]>>>();
 
 interface Controller extends KubeObject {
   readonly spec: { readonly replicas?: number };
@@ -63,11 +69,13 @@ function countsOf(controller: Controller): { wanted: number; existing: number; r
   };
 }
 
-function refusalSign({ snapshot, store }: Cluster, controller: Controller): Sign | undefined {
+function refusalSign(snapshot: Snapshot, controller: Controller): Sign | undefined {
   if (signsByObject(snapshot, controller.kind === 'Deployment' ? 'ReplicaSet' : controller.kind).size === 0)
     return undefined;
   const makers =
-    controller.kind === 'Deployment' ? store.controlledBy('ReplicaSet', refOf(controller)) : [controller];
+    controller.kind === 'Deployment'
+      ? snapshot.objects.controlledBy('ReplicaSet', refOf(controller))
+      : [controller];
   const lastWords = makers.map((maker) =>
     signsOf(snapshot, refOf(maker)).findLast(
       ({ reason }) => reason === 'FailedCreate' || reason === 'SuccessfulCreate',
@@ -76,23 +84,30 @@ function refusalSign({ snapshot, store }: Cluster, controller: Controller): Sign
   return lastWords.find((sign) => sign?.reason === 'FailedCreate');
 }
 
-function podsOf(cluster: Cluster, controller: Controller): Pod[] {
+function podsOf(snapshot: Snapshot, controller: Controller): Pod[] {
   const { name, namespace } = controller.metadata;
   const id = describeRef(refOf(controller));
-  const isItsOwn = (pod: Pod): boolean =>
-    controllerOf(pod)
-      ? groupIdOf(cluster, pod) === id
-      : isPartial(pod) && (nameStemOf(pod) === name || pod.metadata.name.startsWith(`${name}-`));
-  return cluster.snapshot.objects.listIn('Pod', namespace).filter((pod) => !isFinished(pod) && isItsOwn(pod));
+  const { objects } = snapshot;
+  const byOwner = ensure(
+    ensure(podsByOwner, snapshot, () => new Map()),
+    namespace,
+    () =>
+      groupBy(
+        objects.listIn('Pod', namespace).filter((pod) => !isFinished(pod)),
+        (pod) => controllerOf(pod) && groupIdOf({ store: objects }, pod),
+      ),
+  );
+  const isNamedForIt = (pod: Pod): boolean =>
+    isPartial(pod) && (nameStemOf(pod) === name || pod.metadata.name.startsWith(`${name}-`));
+  return [...(byOwner.get(id) ?? []), ...(byOwner.get(undefined) ?? []).filter(isNamedForIt)];
 }
 
-function shortageOf(cluster: Cluster, controller: Controller): Shortage | undefined {
-  const { snapshot } = cluster;
+function shortageOf(snapshot: Snapshot, controller: Controller): Shortage | undefined {
   const { wanted = 0, existing = 0, ready = 0 } = countsOf(controller) ?? {};
   const failure = conditionOf(controller, 'ReplicaFailure');
   const isRefused = failure?.status === 'True';
   if (ready >= wanted && !isRefused) return undefined;
-  const sign = existing < wanted || isRefused ? refusalSign(cluster, controller) : undefined;
+  const sign = existing < wanted || isRefused ? refusalSign(snapshot, controller) : undefined;
   const base = { controller, ready, wanted, isLasting: true };
   if (isRefused || sign) {
     const refusal = sign?.message ?? failure?.message ?? failure?.reason ?? 'FailedCreate';
@@ -105,7 +120,7 @@ function shortageOf(cluster: Cluster, controller: Controller): Shortage | undefi
   }
   if (['Job', 'ReplicaSet', 'ReplicationController'].includes(controller.kind)) return undefined;
   // A pod that is not Ready is either just starting or has a finding of its own.
-  const pods = podsOf(cluster, controller);
+  const pods = podsOf(snapshot, controller);
   if (pods.length >= wanted || pods.some((pod) => !isReady(pod))) return undefined;
   const stalled = controller.status.conditions?.find(
     ({ type, status, reason, lastTransitionTime }) =>
@@ -130,9 +145,8 @@ function shortageOf(cluster: Cluster, controller: Controller): Shortage | undefi
   };
 }
 
-/** As captured: the double knows no quota or webhook, so it cannot say that a refusal has ended. */
-export function shortagesOf(cluster: Cluster): Shortage[] {
-  const { objects } = cluster.snapshot;
+function capturedShortages(snapshot: Snapshot): Shortage[] {
+  const { objects } = snapshot;
   const hasDeadNode = objects.list('Node').some(isNodeDown);
   const isTopMost = (controller: Controller): boolean => {
     const owner = controllerOf(controller);
@@ -141,9 +155,16 @@ export function shortagesOf(cluster: Cluster): Shortage[] {
     );
   };
   return KINDS.flatMap((kind) => objects.list(kind) as Controller[])
-    .filter((controller) => isTopMost(controller) && cluster.store.current(controller))
-    .flatMap((controller) => shortageOf(cluster, controller) ?? [])
+    .filter(isTopMost)
+    .flatMap((controller) => shortageOf(snapshot, controller) ?? [])
     .map((shortage) =>
       hasDeadNode && shortage.refusal === undefined ? { ...shortage, isLasting: false } : shortage,
     );
+}
+
+/** As captured: the double knows no quota or webhook, so it cannot say that a refusal has ended. */
+export function shortagesOf(cluster: Cluster): Shortage[] {
+  return ensure(found, cluster.snapshot, () => capturedShortages(cluster.snapshot)).filter(({ controller }) =>
+    cluster.store.current(controller),
+  );
 }

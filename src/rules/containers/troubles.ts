@@ -9,6 +9,7 @@ import { allContainers, isActive, isReady, isTerminating } from '../../kube/pods
 import { describeRef, keyOf, refOf } from '../../kube/reference.js';
 import type { Pod } from '../../kube/types.js';
 import { countOf } from '../../kube/wording.js';
+import type { ObjectSet } from '../../snapshot/object-set.js';
 import { isKnown } from '../../snapshot/partial.js';
 import { workloadsOf, type Workload } from '../../snapshot/workloads.js';
 import type { Severity } from '../finding.js';
@@ -47,7 +48,7 @@ function showsOwner(pod: Pod): boolean {
 }
 
 /** A table shows no owners, so there pods go together by name. */
-export function groupIdOf({ store }: Cluster, pod: Pod): string {
+export function groupIdOf({ store }: { readonly store: ObjectSet }, pod: Pod): string {
   return showsOwner(pod) ? workloadIdOf(store, pod) : `Pods ${pod.metadata.namespace}/${nameStemOf(pod)}`;
 }
 
@@ -145,10 +146,12 @@ export function groupsOfKind(cluster: Cluster, kind: TroubleKind): TroubleGroup[
   );
 }
 
+const troubledStatuses = new WeakMap<readonly Trouble[], Set<object>>();
 const readyPods = new WeakMap<readonly Trouble[], Map<string, Map<string, Pod[]>>>();
 
 function healthyIn(cluster: Cluster, namespace: string): Map<string, Pod[]> {
-  const troubled = new Set(troublesOf(cluster).map(({ pod }) => pod.status));
+  const troubles = troublesOf(cluster);
+  const troubled = ensure(troubledStatuses, troubles, () => new Set(troubles.map(({ pod }) => pod.status)));
   const well = cluster.store
     .listIn('Pod', namespace)
     .filter((pod) => isActive(pod) && isReady(pod) && !troubled.has(pod.status));

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { budgetCovers, budgetsOf } from '../../engine/controllers/budgets.js';
-import { groupBy, unique } from '../../kube/collections.js';
+import { ensure, groupBy, unique } from '../../kube/collections.js';
 import { isReady } from '../../kube/pods.js';
 import { keyOf, refOf, refTo } from '../../kube/reference.js';
 import type { Pod, PodDisruptionBudget } from '../../kube/types.js';
@@ -16,6 +16,7 @@ import {
   moreReplicas,
   roomRemedies,
 } from './budget-remedies.js';
+import { budgetsAtIssue } from './budgets-at-issue.js';
 import {
   closedClause,
   describeSpec,
@@ -198,16 +199,22 @@ export function closedBudgetDrain(
   return { ...drain, draft: rootedIn(drain.draft, inner) };
 }
 
+function underSeveral(pods: readonly Pod[], budgets: readonly PodDisruptionBudget[]): Pod[] {
+  const byLabels = new Map<object | undefined, boolean>();
+  return pods.filter((pod) =>
+    ensure(byLabels, pod.metadata.labels, () => budgets.filter((each) => budgetCovers(each, pod)).length > 1),
+  );
+}
+
 /** Pods that several budgets cover, by those budgets. */
 export function overlaps(cluster: Cluster): { budgets: PodDisruptionBudget[]; pods: Pod[] }[] {
   const { store } = cluster;
-  const crowded = [...groupBy(store.list('PodDisruptionBudget'), ({ metadata }) => metadata.namespace)];
+  const crowded = [...groupBy(budgetsAtIssue(cluster), ({ metadata }) => metadata.namespace)];
   const pods = crowded
-    .flatMap(([namespace, budgets]) => (budgets.length > 1 ? store.listIn('Pod', namespace) : []))
-    .filter(
-      (pod) =>
-        pod.status.phase !== 'Pending' && budgetsOf(store, pod).length > 1 && needsEviction(cluster, pod),
-    );
+    .flatMap(([namespace, budgets]) =>
+      budgets.length > 1 ? underSeveral(store.listIn('Pod', namespace), budgets) : [],
+    )
+    .filter((pod) => pod.status.phase !== 'Pending' && needsEviction(cluster, pod));
   return [...groupBy(pods, (pod) => budgetsOf(store, pod).map(keyOf).join()).values()].map((group) => ({
     budgets: budgetsOf(store, group[0]!),
     pods: group,

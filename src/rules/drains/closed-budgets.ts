@@ -16,6 +16,7 @@ import { clientCommand } from '../proving/shell.js';
 import type { RuleContext } from '../rule.js';
 import { stuckCauses } from '../scheduling/stuck-cause.js';
 import { whyStuck, type StuckGroup } from '../scheduling/stuck-pods.js';
+import { budgetsAtIssue } from './budgets-at-issue.js';
 import { isGuardBudget, needsEviction } from './draining.js';
 
 const VM_BUDGET_PREFIX = 'kubevirt-disruption-budget-';
@@ -69,7 +70,7 @@ function closedNow(cluster: Cluster, budget: PodDisruptionBudget): ClosedBudget 
 /** One that is closed only while a pod starts or moves is doing its job. */
 export function closedBudgets(context: RuleContext): ClosedBudget[] {
   const { cluster } = context;
-  return cluster.store.list('PodDisruptionBudget').flatMap((budget) => {
+  return budgetsAtIssue(cluster).flatMap((budget) => {
     const closed = isGuardBudget(budget) ? undefined : closedNow(cluster, budget);
     if (!closed) return [];
     const later = context.future.store.current(budget);

@@ -21,6 +21,7 @@ import { tryActions } from '../proving/try-actions.js';
 import type { Remedy } from '../rule.js';
 import { pendingCount } from '../scheduling/stuck-pods.js';
 import { looserBudgets, roomRemedies } from './budget-remedies.js';
+import { budgetsAtIssue } from './budgets-at-issue.js';
 import { describeSpec, pendingGroupOf, podsUnder } from './closed-budgets.js';
 import {
   cordonedNodes,
@@ -80,7 +81,7 @@ function roomAfterDrain(
   const fork = drained(cluster, nodes);
   settle(fork);
   const group = pendingGroupOf(fork, {
-    pods: fork.store.list('Pod').filter((pod) => isUnscheduled(pod) && concerns(pod)),
+    pods: fork.store.unboundPods().filter((pod) => isUnscheduled(pod) && concerns(pod)),
   });
   return group ? roomRemedies(cluster, fork, group, nodes) : [];
 }
@@ -141,7 +142,7 @@ export function stallingDrains(cluster: Cluster, reported: ReadonlySet<string>):
   const cordoned = new Set(cordonedNodes(cluster).map(keyOf));
   const weight = (pods: readonly Pod[]): number =>
     pods.length + (cordoned.has(pods[0]!.spec.nodeName!) ? 1e6 : 0);
-  const atRisk = cluster.store.list('PodDisruptionBudget').flatMap((budget) => {
+  const atRisk = budgetsAtIssue(cluster).flatMap((budget) => {
     const { disruptionsAllowed } = budgetStatus(cluster, budget);
     if (disruptionsAllowed === 0 || isGuardBudget(budget) || reported.has(keyOf(budget))) return [];
     const movable = podsUnder(cluster, budget).filter((pod) => isReady(pod) && canMove(cluster, pod));

@@ -48,7 +48,7 @@ export function podsLeftMetric(cluster: Cluster, trial: TrialDrain): Metric {
 
 function pendingCosts(fork: Cluster, trial: TrialDrain): string[] {
   settle(fork);
-  const pending = fork.store.list('Pod').filter((pod) => isUnscheduled(pod) && trial.concerns(pod));
+  const pending = fork.store.unboundPods().filter((pod) => isUnscheduled(pod) && trial.concerns(pod));
   if (pending.length === 0) return [];
   return [`The drain leaves ${countOf(pending.length, 'pod')} Pending, with no other node to run on.`];
 }

@@ -13,7 +13,7 @@ export function nodeNames(nodes: readonly Node[]): string[] {
 /** The Pending pods that would have a node if these ones lost the taints of their condition. */
 export function pendingBecauseOf(cluster: Cluster, nodes: readonly Node[], taints: readonly string[]): Pod[] {
   const waiting = cluster.store
-    .list('Pod')
+    .unboundPods()
     .filter((pod) => isUnscheduled(pod) && pod.spec.containers.length > 0);
   if (waiting.length === 0) return [];
   const relieved = cluster.fork();

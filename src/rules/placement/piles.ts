@@ -2,10 +2,11 @@ import { withoutScores } from '../../engine/actions.js';
 import type { Cluster } from '../../engine/cluster.js';
 import { successorOf } from '../../engine/pod-factory.js';
 import type { NodeVerdict } from '../../engine/scheduler/verdict.js';
-import { groupBy, sumOf } from '../../kube/collections.js';
+import { ensure, groupBy, sumOf } from '../../kube/collections.js';
 import { isActive, isDaemonPod, isStaticPod } from '../../kube/pods.js';
 import { controllerOf, describeRef } from '../../kube/reference.js';
 import type { Pod } from '../../kube/types.js';
+import type { ObjectSet } from '../../snapshot/object-set.js';
 import { isPartial } from '../../snapshot/partial.js';
 import { workloadsOf, type Workload } from '../../snapshot/workloads.js';
 import { placeAgain, placementOf, withoutPods, type Placement } from '../images/hidden-images.js';
@@ -57,7 +58,7 @@ function groupIdOf({ id, ref, pods, ownerless }: Workload): string {
   return `${ref.kind} ${ref.namespace} ${pods[0]!.spec.containers.map(({ image }) => image).join()}`;
 }
 
-export function podGroups({ store }: Cluster, pods = store.list('Pod')): PodGroup[] {
+export function podGroups({ store }: { readonly store: ObjectSet }, pods = store.list('Pod')): PodGroup[] {
   return [...groupBy(workloadsOf(store, pods.filter(isScored)), groupIdOf)].map(([id, workloads]) => {
     const [{ ref, ownerless }] = workloads as [Workload];
     const name =
@@ -144,11 +145,27 @@ function explainPile(cluster: Cluster, group: PodGroup): Pile | undefined {
   return undefined;
 }
 
+const crowdedAsCaptured = new WeakMap<ObjectSet, PodGroup[]>();
+
+function crowdedAmong(store: ObjectSet, pods: Pod[]): PodGroup[] {
+  return podGroups({ store }, pods).filter(
+    (group) => group.pods.length >= MIN_PODS && busiestCount(placementOf(group.pods)) >= MIN_PODS_ON_A_NODE,
+  );
+}
+
+/** Only the namespaces that have changed since the capture are gone through again. */
+function suspectsIn({ store, snapshot: { objects } }: Cluster): PodGroup[] {
+  const changed = new Set(['Pod', 'ReplicaSet'].flatMap((kind) => store.changedNamespaces(kind, objects)));
+  const captured = ensure(crowdedAsCaptured, objects, () => crowdedAmong(objects, objects.list('Pod')));
+  return [
+    ...captured.filter(({ pods }) => !changed.has(pods[0]!.metadata.namespace!)),
+    ...[...changed].flatMap((namespace) => crowdedAmong(store, store.listIn('Pod', namespace))),
+  ].filter(({ pods }) => isPiled(placementOf(pods), store.count('Node')));
+}
+
 /** The groups that sit on a few of the nodes that could take them, the largest first. */
 export function pilesIn(cluster: Cluster): Pile[] {
-  const nodeCount = cluster.store.count('Node');
-  const suspects = podGroups(cluster)
-    .filter(({ pods }) => pods.length >= MIN_PODS && isPiled(placementOf(pods), nodeCount))
+  const suspects = suspectsIn(cluster)
     .sort((left, right) => right.pods.length - left.pods.length)
     .slice(0, MAX_GROUPS_JUDGED);
   if (suspects.length === 0 || cluster.store.list('Node').some(isPartial)) return [];

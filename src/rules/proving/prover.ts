@@ -7,12 +7,14 @@ import { describeAssumption } from '../../scenarios/simulation.js';
 import { reaches, type Fix, type Proof, type ProofVerdict } from '../finding.js';
 import type { Remedy } from '../rule.js';
 import { rootCauses, Survey, type RuleDraft } from '../survey.js';
+import { bystandersOf, lastingFailures, leaveAsTheyAre, type Failing } from './bystanders.js';
 import { renderActions } from './commands.js';
 import { disruptionCosts } from './disruption.js';
 import { managerOf } from './managed-by.js';
 import { standInFor } from './stand-ins.js';
 
 const BEST_FIRST: readonly ProofVerdict[] = ['resolves', 'improves', 'not-run', 'no-effect', 'worsens'];
+const MANY_PODS = 500;
 
 interface Trial {
   readonly proof: Proof;
@@ -48,8 +50,13 @@ function runActions(fork: Cluster, actions: readonly Action[]): void {
 /** Tries fixes: each is applied to a fork, the fork runs until it settles, and the rules run again. */
 export class Prover {
   private expectedTopics: ReadonlySet<string> | undefined;
+  private start: { readonly cluster: Cluster; readonly failing: readonly Failing[] } | undefined;
 
-  constructor(private readonly survey: Survey) {}
+  /** Without `shortcuts`, every proof runs all pods and all rules in full. */
+  constructor(
+    private readonly survey: Survey,
+    private readonly shortcuts = true,
+  ) {}
 
   /** The draft's fixes, best first. With `skipped`, none is run, and that is the reason given. */
   fixesFor(draft: RuleDraft, skipped?: string): Fix[] {
@@ -82,17 +89,49 @@ export class Prover {
     if (this.expectedTopics) return this.expectedTopics;
     const { drafts, future, rules, cluster } = this.survey;
     const unchanged = future.store.resourceVersion === cluster.store.resourceVersion;
-    const later = unchanged ? [] : new Survey(future, rules, true).drafts;
-    return (this.expectedTopics = new Set([...drafts, ...later].map(topicOf)));
+    const now = new Set(drafts.map(topicOf));
+    const isKnown = (rule: string, topic: string): boolean => this.shortcuts && now.has(`${rule} ${topic}`);
+    const later = unchanged ? [] : new Survey(future, rules, true, isKnown).drafts;
+    return (this.expectedTopics = new Set([...now, ...later.map(topicOf)]));
+  }
+
+  /** In a large cluster, what is due at this very moment is done once for all proofs. */
+  private forkFor(draft: RuleDraft, actions: readonly Action[]): Cluster {
+    const { survey } = this;
+    if (!this.shortcuts || survey.cluster.store.count('Pod') < MANY_PODS) return survey.fork();
+    if (!this.start) {
+      const cluster = survey.fork();
+      cluster.run({ until: () => true });
+      this.start = { cluster, failing: lastingFailures(survey.cluster, () => survey.future) };
+    }
+    const fork = this.start.cluster.fork();
+    leaveAsTheyAre(fork, bystandersOf(this.start.failing, draft, actions));
+    return fork;
+  }
+
+  /** The faults that were there anyway matter only if there is a new one, which they may explain. */
+  private draftsOn(fork: Cluster, own: RuleDraft): readonly RuleDraft[] {
+    const { rules } = this.survey;
+    let isPartOnly = false;
+    const isKnown = (rule: string, topic: string): boolean => {
+      const name = `${rule} ${topic}`;
+      const known = this.shortcuts && name !== topicOf(own) && this.expected.has(name);
+      isPartOnly ||= known;
+      return known;
+    };
+    const { drafts } = new Survey(fork, rules, true, isKnown);
+    const isNew = (each: RuleDraft): boolean => !this.expected.has(topicOf(each));
+    return isPartOnly && drafts.some(isNew) ? new Survey(fork, rules, true).drafts : drafts;
   }
 
   private run(draft: RuleDraft, remedy: Remedy, managedBy: string | null): Trial {
     const { cluster } = this.survey;
-    const fork = cluster.fork();
     const standIn = standInFor(cluster, remedy.actions, draft.subjects);
+    const actions = standIn?.actions ?? remedy.actions;
+    const fork = this.forkFor(draft, actions);
     try {
       draft.assume?.(fork);
-      runActions(fork, standIn?.actions ?? remedy.actions);
+      runActions(fork, actions);
       if (standIn) {
         standIn.edit(fork);
         settle(fork);
@@ -114,7 +153,7 @@ export class Prover {
   private judge(draft: RuleDraft, fork: Cluster, doubt: string | undefined): Proof {
     const { metric } = draft;
     const after = metric?.measure(fork) ?? null;
-    const drafts = new Survey(fork, this.survey.rules, true).drafts;
+    const drafts = this.draftsOn(fork, draft);
     const gone = !drafts.some((each) => topicOf(each) === topicOf(draft));
     const worse = rootCauses(drafts)
       .filter((each) => reaches(each.severity, 'warning') && !this.expected.has(topicOf(each)))

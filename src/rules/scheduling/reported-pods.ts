@@ -5,7 +5,7 @@ import { MINUTE_MS } from '../../kube/time.js';
 import { countOf } from '../../kube/wording.js';
 import { eventTimeMs } from '../../snapshot/capture-time.js';
 import { observationsOf } from '../../snapshot/observations.js';
-import { isPartial, printedAgeMs } from '../../snapshot/partial.js';
+import { holdsWholePods, printedAgeMs } from '../../snapshot/partial.js';
 import type { SchedulingRecord } from '../../snapshot/scheduling-record.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import { clientCommand } from '../proving/shell.js';
@@ -70,7 +70,7 @@ function openFailures(snapshot: Snapshot): Word[] {
 /** Pods that only an event, a log line or a quoted message speaks of, in a source that does not list them. */
 export function reportedDrafts(cluster: Cluster): Draft[] {
   const { snapshot } = cluster;
-  if (!snapshot.objects.list('Pod').every(isPartial)) return [];
+  if (holdsWholePods(snapshot.objects)) return [];
   const failures = openFailures(snapshot).map((word) => {
     const recorded = recordedFailure(word.record!, word.name ?? '');
     const pinned = !!recorded.parsed?.reasons.some(({ kind }) => kind === 'not-the-pinned-node');

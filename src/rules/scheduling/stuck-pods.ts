@@ -105,13 +105,21 @@ function isTwin(left: Pod, right: Pod): boolean {
     spec.tolerations,
     status.conditions?.[0]?.message,
   ]);
-  return one!.every((part, index) => part === other![index]) && !left.spec.volumes;
+  return (
+    one!.every((part, index) => part === other![index]) &&
+    !left.spec.volumes?.some(({ ephemeral }) => ephemeral)
+  );
+}
+
+/** The workloads that have pods waiting for the scheduler, with just those pods. */
+export function waitingWorkloads(cluster: Cluster): Workload[] {
+  const waiting = cluster.store.unboundPods().filter((pod) => isUnscheduled(pod) && !isGated(cluster, pod));
+  return workloadsOf(cluster.store, waiting);
 }
 
 /** The unscheduled pods, by workload and cause. */
-export function stuckGroups(cluster: Cluster): StuckGroup[] {
-  const waiting = cluster.store.list('Pod').filter((pod) => isUnscheduled(pod) && !isGated(cluster, pod));
-  return workloadsOf(cluster.store, waiting).flatMap((workload) => {
+export function stuckGroups(cluster: Cluster, workloads = waitingWorkloads(cluster)): StuckGroup[] {
+  return workloads.flatMap((workload) => {
     const stuck: Stuck[] = [];
     for (const pod of workload.pods) {
       const last = stuck.at(-1);
@@ -128,6 +136,9 @@ export function stuckGroups(cluster: Cluster): StuckGroup[] {
 
 /** How many pods of the workload have no node. */
 export function pendingCount({ store }: Cluster, workload: Workload): number {
-  const waiting = store.listIn('Pod', workload.pods[0]?.metadata.namespace).filter(isUnscheduled);
+  const namespace = workload.pods[0]?.metadata.namespace;
+  const waiting = store
+    .unboundPods()
+    .filter((pod) => pod.metadata.namespace === namespace && isUnscheduled(pod));
   return workloadsOf(store, waiting).find(({ id }) => id === workload.id)?.pods.length ?? 0;
 }
