@@ -131,6 +131,7 @@ export class Fleet {
     const over = AbortSignal.any([stopping, term.ended]);
     try {
       while (!over.aborted && !controller.settled) await pause(CHECK_MS, over);
+      hub.firstRead.discard();
       const succeeded = !over.aborted && this.summarise(controller);
       if (options.once && !over.aborted) return succeeded;
       while (!over.aborted) await pause(60 * SECOND_MS, over);

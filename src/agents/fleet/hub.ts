@@ -7,6 +7,7 @@ import { Informer, type InformerOptions } from '../cluster/informer.js';
 import type { Log } from '../service/log.js';
 import { ACCOUNT_VERSIONS, ARGO_SERVER_SELECTOR, LABEL, PATH, accountsPath } from './contract.js';
 import { configFromToken } from './desired.js';
+import { FirstRead } from './first-read.js';
 import type { Facts } from './plan.js';
 import * as views from './views.js';
 
@@ -36,6 +37,7 @@ interface Cache {
 export class Hub {
   listener: HubListener | undefined;
   readonly caches = new Map<string, Cache>();
+  readonly firstRead = new FirstRead();
   readonly clusters: Informer<views.ClusterView>;
   /** Every Secret that Argo CD would take for a cluster: sources, managed ones and foreign ones. */
   readonly secrets: Informer<views.SecretView>;
@@ -94,7 +96,11 @@ export class Hub {
     this.secrets = this.start('Secrets', {
       path: PATH.secrets(),
       labelSelector: `${LABEL.secretType}=cluster`,
-      view: views.secretView,
+      view: (secret) => {
+        const view = views.secretView(secret);
+        if (!this.secrets.synced) this.firstRead.offer(view, secret);
+        return view;
+      },
       onChange: (_key, now, before) => this.secretChanged(now, before),
     });
     this.essential = [...this.caches];

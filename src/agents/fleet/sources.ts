@@ -1,4 +1,4 @@
-// Where each mode gets a Secret's content. Values are read when needed, and never kept.
+// Where each mode gets a Secret's content. Values are read when needed, and not kept.
 import { listAt, textAt, type Json } from '../../kube/json.js';
 import { hasStatus, type ClusterReader } from '../cluster/api.js';
 import { PATH, isObjectName, secretNameOf } from './contract.js';
@@ -91,9 +91,16 @@ export class Sources {
     if (owner.mode === 'blank') return blankSecret(cluster);
     if (owner.mode === 'account') return this.fromAccount(cluster, owner.account, existing);
     const name = secretNameOf(cluster);
-    const desired = copiedSecret(await this.readSecret(cluster, name));
+    const desired =
+      this.fromFirstRead(`${cluster}/${name}`) ?? copiedSecret(await this.readSecret(cluster, name));
     if (!desired.content.server) throw new Obstacle(`secret ${cluster}/${name} has no server`, false);
     return desired;
+  }
+
+  private fromFirstRead(key: string): Desired | undefined {
+    const source = this.hub.secrets.items.get(key);
+    const content = source && this.hub.firstRead.take(source);
+    return content && { labels: labelsFromSource(source.labels), content };
   }
 
   private urlsOf(cluster: string): readonly string[] {

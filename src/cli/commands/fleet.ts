@@ -4,7 +4,7 @@ import { ClusterApi } from '../../agents/cluster/api.js';
 import { checkElectionTimes } from '../../agents/fleet/election.js';
 import { Fleet } from '../../agents/fleet/fleet.js';
 import { parseListenAddress } from '../../agents/service/endpoints.js';
-import { createLog } from '../../agents/service/log.js';
+import { batched, createLog } from '../../agents/service/log.js';
 import { untilStopped } from '../../agents/service/shutdown.js';
 import { InputError } from '../../kube/errors.js';
 import { DAY_MS, SECOND_MS } from '../../kube/time.js';
@@ -64,7 +64,6 @@ function targetOf({ kubeconfig, context }: Flags): Target {
 
 /** V8 sizes its heap by the machine, and would let garbage grow to several times the caches. */
 function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=30');
 }
 
@@ -88,7 +87,7 @@ async function run(flags: Flags): Promise<void> {
     deletionDelayMs: flags.deletionDelay,
     pollMs: flags.pollPeriod,
     labelsInAccountMode: !!flags.serviceAccountLabels,
-    log: createLog(),
+    log: createLog(batched((text) => process.stderr.write(text))),
     print: (text) => process.stdout.write(text),
   });
   try {
