@@ -116,7 +116,6 @@ function placement(dice: Dice, app: string): Json {
 }
 
 const DAEMON_PLACEMENT = {
-  hostNetwork: true,
   priorityClassName: 'system-node-critical',
   tolerations: [{ operator: 'Exists' }],
 };

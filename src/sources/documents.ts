@@ -1,7 +1,14 @@
 import { isJson, textAt, type Json } from '../kube/json.js';
 import type { Origin } from '../kube/view.js';
 import { asUtf8, bytesOf, countLines, textOf, type Bytes } from './bytes.js';
-import { CUT_OFF, SyntaxFault, type DocumentSpan, type Format, type Piece } from './formats/format.js';
+import {
+  CUT_OFF,
+  SyntaxFault,
+  type DocumentSpan,
+  type Format,
+  type Piece,
+  type SeenBlocks,
+} from './formats/format.js';
 import { json } from './formats/json.js';
 import { yaml } from './formats/yaml.js';
 import { LIMITS, formatSize } from './limits.js';
@@ -18,6 +25,7 @@ export interface Problem {
 }
 
 export interface DocumentSink {
+  readonly seenBlocks?: SeenBlocks;
   /** Any map, Kubernetes object or not. `reload` parses it again, so that the caller need not keep it. */
   object(object: Json, origin: Origin, reload?: () => Json): void;
   problem(problem: Problem): void;
@@ -37,26 +45,26 @@ export function formatOf(bytes: Bytes): Format | undefined {
   return startsWithKey && /\b(apiVersion|kind|metadata)["']?:/.test(head) ? yaml : undefined;
 }
 
-function isList(value: Json): boolean {
+export function isList(value: Json): boolean {
   const kind = textAt(value, 'kind');
   if (kind === undefined) return 'items' in value;
   return kind.endsWith('List') && ('items' in value || textAt(value, 'metadata', 'name') === undefined);
 }
 
 /** The API server leaves the kind out of a typed list's items. */
-function typedAs(list: Json, item: Json): Json {
+export function typedAs(list: Json, item: Json): Json {
   const kind = textAt(list, 'kind')?.slice(0, -'List'.length);
   if (!kind || (item.kind && (item.apiVersion || item.kind !== kind))) return item;
   const { kind: _kind, apiVersion, ...fields } = item;
   return { apiVersion: apiVersion || list.apiVersion, kind, ...fields };
 }
 
-function parsePiece(bytes: Bytes, piece: Piece, parse: (text: string) => unknown): unknown {
+function parsePiece(bytes: Bytes, piece: Piece, parse: Format['parse'], seen?: SeenBlocks): unknown {
   if (piece.fault) throw new SyntaxFault(piece.fault);
   if (piece.end - piece.start > LIMITS.objectBytes) {
     throw new SyntaxFault(`it is larger than the limit of ${formatSize(LIMITS.objectBytes)} for one object`);
   }
-  return parse(textOf(bytes, piece.start, piece.end));
+  return parse(textOf(bytes, piece.start, piece.end), seen);
 }
 
 function attempt<T>(parse: () => T): T | SyntaxFault {
@@ -93,8 +101,12 @@ class DocumentReader {
     }
     if (open && cutOff) return this.emit(new SyntaxFault(CUT_OFF), document.line);
     const { bytes, format } = this;
-    const parse = (): unknown => parsePiece(bytes, document, format.parse);
-    this.emit(attempt(parse), document.line, parse as () => Json);
+    const parse = (seen?: SeenBlocks): unknown => parsePiece(bytes, document, format.parse, seen);
+    this.emit(
+      attempt(() => parse(this.sink.seenBlocks)),
+      document.line,
+      parse as () => Json,
+    );
   }
 
   /** A list without its items. Undefined if the document is an object that merely has an `items` field. */
@@ -121,11 +133,11 @@ class DocumentReader {
     const { items } = document.list!;
     let together: unknown[] | undefined;
     items.forEach((item, index) => {
-      const parse = (): unknown => {
-        const value = parsePiece(bytes, item, format.parseItem);
+      const parse = (seen?: SeenBlocks): unknown => {
+        const value = parsePiece(bytes, item, format.parseItem, seen);
         return isJson(value) ? typedAs(envelope, value) : value;
       };
-      const value = attempt(parse);
+      const value = attempt(() => parse(this.sink.seenBlocks));
       const needsOthers = value instanceof SyntaxFault && value.message.includes('unidentified alias');
       const fromWhole = needsOthers && (together ??= this.itemsTogether(document))[index];
       if (isJson(fromWhole)) this.emit(typedAs(envelope, fromWhole), item.line);

@@ -7,8 +7,9 @@ import { sliceOf, type Bytes } from './bytes.js';
 import { PodSpread } from './coverage.js';
 import { scanDocuments, type DocumentSink, type Problem } from './documents.js';
 import type { Entry } from './files/entry.js';
-import { CUT_OFF } from './formats/format.js';
+import { CUT_OFF, type SeenBlocks } from './formats/format.js';
 import { readLogFile } from './read-logs.js';
+import { LONG_LIST_BYTES, readLongList } from './read-long-list.js';
 import type { Reading } from './reading.js';
 
 /** What one file of YAML or JSON turned out to hold. */
@@ -67,12 +68,18 @@ class FileSink implements DocumentSink {
     emptyPodLists: 0,
     cutOff: false,
   };
+  /** The items of the next list that were read ahead of it. */
+  itemsAhead = 0;
   private sinceLastList = new PodSpread();
 
   constructor(
     private readonly reading: Reading,
     private readonly hint: KnownKind | undefined,
   ) {}
+
+  get seenBlocks(): SeenBlocks {
+    return this.reading.seenBlocks;
+  }
 
   object(parsed: Json, origin: Origin, reload?: () => Json): void {
     const { found, reading, hint } = this;
@@ -96,7 +103,9 @@ class FileSink implements DocumentSink {
     this.found.cutOff ||= problem.reason === CUT_OFF;
   }
 
-  list(kind: string | undefined, itemCount: number): void {
+  list(kind: string | undefined, itemsRead: number): void {
+    const itemCount = itemsRead + this.itemsAhead;
+    this.itemsAhead = 0;
     const { found, sinceLastList } = this;
     found.listKinds.push(kind);
     if (kind === 'PodList' && itemCount === 0) found.emptyPodLists++;
@@ -106,16 +115,26 @@ class FileSink implements DocumentSink {
 }
 
 /** Reads YAML or JSON into the snapshot, with the logs that `cluster-info dump` puts between documents. */
-export function readDocuments(reading: Reading, entry: Entry, bytes: Bytes, kind?: KnownKind): DocumentsRead {
+export function readDocuments(
+  reading: Reading,
+  entry: Entry,
+  content: Bytes,
+  kind?: KnownKind,
+): DocumentsRead {
   const { source } = entry;
   const sink = new FileSink(reading, kind);
+  const { bytes, itemsTaken, linesTaken } =
+    content.size < LONG_LIST_BYTES
+      ? { bytes: content, itemsTaken: 0, linesTaken: 0 }
+      : readLongList(content, source, sink);
+  sink.itemsAhead = itemsTaken;
   const readLogPart = ({ line, log, cutOff }: DumpPart, part: Bytes): void => {
     const role = { is: 'log', container: log, readNow: holdsVerdicts(log!) } as const;
     readLogFile(reading, { ...entry, firstLine: line, open: () => part }, role);
     sink.found.logs++;
     if (cutOff) sink.problem({ origin: { source, line }, reason: CUT_OFF });
   };
-  for (const span of dumpParts(bytes)) {
+  for (const span of dumpParts(bytes, 1 + linesTaken)) {
     const part = sliceOf(bytes, span.start, span.end);
     const cutOff = entry.cutOff && span.end === bytes.size;
     if (span.log) readLogPart(span, part);

@@ -5,6 +5,7 @@ import { SnapshotBuilder } from '../snapshot/builder.js';
 import type { Gap, Snapshot } from '../snapshot/snapshot.js';
 import { gatherCommand, type PodSpread } from './coverage.js';
 import { Budget } from './files/entry.js';
+import type { SeenBlocks } from './formats/format.js';
 import { RefusedError } from './limits.js';
 import type { LoadOptions } from './options.js';
 
@@ -19,6 +20,7 @@ function clusterIdOf(object: Json): [label: string, id: string | undefined] | un
 export class Reading {
   readonly builder = new SnapshotBuilder();
   readonly budget = new Budget();
+  readonly seenBlocks: SeenBlocks = new Map();
   /** Grows with every object, log or text that is understood. */
   recognised = 0;
 
@@ -87,6 +89,7 @@ export class Reading {
 
   finish(): Snapshot {
     const { builder } = this;
+    this.seenBlocks.clear();
     this.placeKubeletConfigs();
     const snapshot = builder.build();
     const times = [...this.recordedTimesMs];

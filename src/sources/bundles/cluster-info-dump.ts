@@ -51,8 +51,8 @@ export function startsWithLog(bytes: Bytes): boolean {
 }
 
 /** Separates a dump's documents from the container logs between them. Anything else is one run of documents. */
-export function* dumpParts(bytes: Bytes): Iterable<DumpPart> {
-  let [start, line] = [0, 1];
+export function* dumpParts(bytes: Bytes, firstLine = 1): Iterable<DumpPart> {
+  let [start, line] = [0, firstLine];
   for (let next = nextLog(bytes, 0); next; next = nextLog(bytes, start)) {
     const [marker, title, container = '', namespace = '', pod = ''] = next.match;
     if (next.at > start) yield { start, end: next.at, line };

@@ -6,9 +6,12 @@ import { parseAnyYaml } from './yaml.js';
 
 const RUNS = Number(process.env.KUBEDOUBLE_FUZZ_RUNS ?? 5000);
 
+/** Shared by all texts, so that a block is met again in other surroundings. `env` is a key that uses it. */
+const seen = new Map<string, unknown>();
+
 /** Whether the fast path took the text. If it did, the full parser must accept it too, and agree. */
 function agrees(text: string): boolean {
-  const fast = parseBlockYaml(text, parseAnyYaml);
+  const fast = parseBlockYaml(text, parseAnyYaml, seen);
   if (fast !== undefined) expect(fast).toStrictEqual(parseAnyYaml(text));
   return fast !== undefined;
 }
@@ -113,7 +116,7 @@ it('agrees with the full parser on what a library writes', () => {
       phrase,
       fc.integer(),
       fc.array(tie('value'), { maxLength: 3 }),
-      fc.dictionary(fc.constantFrom('a', 'b.c/d', 'e'), tie('value')),
+      fc.dictionary(fc.constantFrom('a', 'b.c/d', 'env'), tie('value')),
     ),
   }));
   let taken = 0;
@@ -126,7 +129,7 @@ it('agrees with the full parser on what a library writes', () => {
 
 it('agrees with the full parser on lines put together at random', () => {
   const lead = fc.oneof(
-    fc.constantFrom('a: ', 'b: ', 'c:', 'd:', '- ', '- e: ', '- f:', 'g: |-', 'i: |', "h: 'x", ''),
+    fc.constantFrom('a: ', 'b: ', 'env:', 'args:', '- ', '- e: ', '- env:', 'g: |-', 'i: |', "h: 'x", ''),
     phrase,
   );
   const line = fc.tuple(

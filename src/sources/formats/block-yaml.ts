@@ -1,6 +1,7 @@
 import type { Json } from '../../kube/json.js';
 import { LIMITS } from '../limits.js';
-import { SyntaxFault } from './format.js';
+import { MAX_SEEN_BLOCKS, REPEATED_KEYS, blockEnd, wordKeyAt } from './block-repeats.js';
+import { SyntaxFault, type SeenBlocks } from './format.js';
 
 /*
  * A fast path for the block YAML that kubectl and oc write, which is nearly all of a must-gather. It knows that
@@ -16,7 +17,6 @@ const BAR = 0x7c;
 
 /** Anything but line feeds and ordinary printable characters. */
 const UNUSUAL_CHARACTER = /[^\n -~\u00a0-\u2027\u202a-\ud7ff]/;
-const KEY = /([A-Za-z_][\w./-]*):(?=[ \n])/y;
 /** Plain keys that are not words: `.` and `k:{"name":"a"}` among managed fields. */
 const ODD_KEY = /(\.|[A-Za-z]:[^\s#]*[^\s#:]):(?=[ \n])/y;
 const NOT_TEXT = /^(?:true|True|TRUE|false|False|FALSE|null|Null|NULL)$/;
@@ -28,6 +28,12 @@ const BREAKS_PLAIN_TEXT = /:[ \n]| #|[: ]$/;
 /** Made once: it is control flow, and a stack trace would only cost time. */
 const UNFAMILIAR = new Error('not block YAML as kubectl writes it');
 
+function oddKeyAt(text: string, at: number): string {
+  ODD_KEY.lastIndex = at;
+  if (!ODD_KEY.test(text)) throw UNFAMILIAR;
+  return text.slice(at, ODD_KEY.lastIndex - 1);
+}
+
 class BlockParser {
   /** Where the current line's content starts, and its column, which is -1 at the end. */
   private at = 0;
@@ -36,6 +42,7 @@ class BlockParser {
   constructor(
     private readonly text: string,
     private readonly parseFully: (text: string) => unknown,
+    private readonly seen: SeenBlocks | undefined,
   ) {}
 
   document(): unknown {
@@ -71,19 +78,20 @@ class BlockParser {
     while (this.column === column && this.atItem()) {
       this.at += 2;
       this.column += 2;
-      KEY.lastIndex = this.at;
-      items.push(KEY.test(this.text) || this.atItem() ? this.block(depth + 1) : this.scalar(column, '- '));
+      items.push(
+        wordKeyAt(this.text, this.at) !== undefined || this.atItem()
+          ? this.block(depth + 1)
+          : this.scalar(column, '- '),
+      );
     }
     return items;
   }
 
   private key(): string {
     const { text, at } = this;
-    KEY.lastIndex = ODD_KEY.lastIndex = at;
-    const end = KEY.test(text) ? KEY.lastIndex : ODD_KEY.test(text) ? ODD_KEY.lastIndex : 0;
-    if (end === 0) throw UNFAMILIAR;
-    this.at = end;
-    return text.slice(at, end - 1);
+    const key = wordKeyAt(text, at) ?? oddKeyAt(text, at);
+    this.at += key.length + 1;
+    return key;
   }
 
   private mapping(depth: number): Json {
@@ -92,17 +100,38 @@ class BlockParser {
     while (this.column === column) {
       const key = this.key();
       // A repeated key, or one such as `__proto__` that every object seems to have.
-      if (map[key] !== undefined || (key.length <= 5 && NOT_TEXT.test(key))) throw UNFAMILIAR;
+      if (map[key] !== undefined) throw UNFAMILIAR;
       if (this.text.charCodeAt(this.at++) === SPACE) {
         map[key] = this.scalar(column, 'k: ');
         continue;
       }
       this.moveTo(this.at);
       const isNested = this.column > column || (this.column === column && this.atItem());
-      map[key] = isNested ? this.block(depth + 1) : null;
+      map[key] = !isNested
+        ? null
+        : this.seen && REPEATED_KEYS.has(key)
+          ? this.repeatedBlock(this.seen, column, depth + 1)
+          : this.block(depth + 1);
     }
     if (this.column > column) throw UNFAMILIAR;
     return map;
+  }
+
+  /** The same lines mean the same, so replicas share what the first of them parsed. */
+  private repeatedBlock(seen: SeenBlocks, ownerColumn: number, depth: number): unknown {
+    const start = this.at - this.column;
+    const end = blockEnd(this.text, this.at, ownerColumn);
+    const lines = this.text.slice(start, end);
+    const known = seen.get(lines);
+    if (known !== undefined) {
+      this.moveTo(end);
+      return known;
+    }
+    const value = this.block(depth);
+    const tookThemAll = (this.column < 0 ? this.text.length : this.at - this.column) === end;
+    if (seen.size >= MAX_SEEN_BLOCKS) seen.clear();
+    if (tookThemAll) seen.set(lines, value);
+    return value;
   }
 
   /** A scalar runs on for as long as lines are indented further than its owner. */
@@ -120,7 +149,7 @@ class BlockParser {
       end === firstEnd ? oneLine(raw) : endsCleanly ? severalLines(raw, firstEnd - start) : undefined;
     if (value !== undefined) return value;
     // Anchors, tags and comments reach beyond one scalar.
-    if (!/^["'|\w.+~-]/.test(raw) || raw.startsWith('- ')) throw UNFAMILIAR;
+    if (!/^["'|>\w.+~-]/.test(raw) || raw.startsWith('- ')) throw UNFAMILIAR;
     return (this.parseFully(`${' '.repeat(ownerColumn)}${lead}${text.slice(start, following)}`) as Json)[
       lead === '- ' ? 0 : 'k'
     ];
@@ -148,6 +177,8 @@ function oneLine(raw: string): unknown {
   if (raw.length <= 5) {
     if (raw === '{}') return {};
     if (raw === '[]') return [];
+    if (raw === 'true' || raw === 'false') return raw === 'true';
+    if (raw === 'null') return null;
     if (NOT_TEXT.test(raw)) return /^n/i.test(raw) ? null : /^t/i.test(raw);
   }
   if (startsPlainText(raw)) return BREAKS_PLAIN_TEXT.test(raw) ? undefined : raw;
@@ -171,10 +202,14 @@ function severalLines(raw: string, firstLength: number): string | undefined {
 }
 
 /** Undefined for text in any other style. `parseFully` gets the few scalars that need a full parser. */
-export function parseBlockYaml(text: string, parseFully: (text: string) => unknown): unknown {
+export function parseBlockYaml(
+  text: string,
+  parseFully: (text: string) => unknown,
+  seen?: SeenBlocks,
+): unknown {
   if (!text.endsWith('\n') || text.trim() === '' || UNUSUAL_CHARACTER.test(text)) return undefined;
   try {
-    return new BlockParser(text, parseFully).document();
+    return new BlockParser(text, parseFully, seen).document();
   } catch (error) {
     if (error === UNFAMILIAR || error instanceof SyntaxFault) return undefined;
     throw error;

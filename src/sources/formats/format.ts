@@ -12,11 +12,14 @@ export interface DocumentSpan extends Piece {
   readonly list?: { readonly start: number; readonly end: number; readonly items: readonly Piece[] };
 }
 
+/** What blocks of YAML parsed to, by their text. Objects that are parsed with one share parts, so must not be changed. */
+export type SeenBlocks = Map<string, unknown>;
+
 export interface Format {
   split(bytes: Bytes, firstLine: number): Iterable<DocumentSpan>;
   /** Throws a SyntaxFault. */
-  parse(text: string): unknown;
-  parseItem(text: string): unknown;
+  parse(text: string, seen?: SeenBlocks): unknown;
+  parseItem(text: string, seen?: SeenBlocks): unknown;
 }
 
 export const CUT_OFF = 'it is cut off before its end';

@@ -1,7 +1,7 @@
 import jsYaml from 'js-yaml';
 import { LIMITS } from '../limits.js';
 import { parseBlockYaml } from './block-yaml.js';
-import { SyntaxFault, type Format } from './format.js';
+import { SyntaxFault, type Format, type SeenBlocks } from './format.js';
 import { splitYaml } from './yaml-split.js';
 
 const { merge, binary } = (jsYaml as unknown as { types: Record<'merge' | 'binary', jsYaml.Type> }).types;
@@ -47,12 +47,12 @@ export function parseAnyYaml(text: string): unknown {
   return value;
 }
 
-export function parseYaml(text: string): unknown {
-  return parseBlockYaml(text, parseAnyYaml) ?? parseAnyYaml(text);
+export function parseYaml(text: string, seen?: SeenBlocks): unknown {
+  return parseBlockYaml(text, parseAnyYaml, seen) ?? parseAnyYaml(text);
 }
 
 export const yaml: Format = {
   split: splitYaml,
   parse: parseYaml,
-  parseItem: (text) => (parseYaml(text) as unknown[])[0],
+  parseItem: (text, seen) => (parseYaml(text, seen) as unknown[])[0],
 };

@@ -1,0 +1,64 @@
+import { MIB } from '../../limits.js';
+import { PADDING_BYTES, STOPPED, Scanner } from './scanner.js';
+
+const COMMA = 0x2c;
+/** Above what an API server stores. What still has not ended by then is broken, or is left to the plain reader. */
+const MAX_ITEM_BYTES = 4 * MIB;
+
+/** The items that one chunk of a list completed. */
+export interface Batch {
+  /** A JSON list of them, without their unread fields. */
+  readonly text: string;
+  /** For each: its start and end, and the newlines before either, all counted from the start of the list. */
+  readonly places: readonly number[];
+  /** What follows is the end of the list, or something else that is not an item. */
+  readonly isLast: boolean;
+}
+
+export const PLACE_NUMBERS = 4;
+
+/** Takes the content of a JSON list a chunk at a time, and gives its items for as long as they are valid. */
+export class Thinner {
+  /** What follows the last whole item, and where that starts. */
+  private rest: Uint8Array = new Uint8Array();
+  private offset = 0;
+  private newlines = 0;
+
+  take(chunk: Uint8Array): Batch {
+    const text = Buffer.concat([this.rest, chunk, new Uint8Array(PADDING_BYTES)]);
+    const scanner = new Scanner(text);
+    const places: number[] = [];
+    let [done, written] = [0, 0];
+    // The thin text is written over the full one, which it never overtakes.
+    const keep = (from: number, to: number): void => {
+      text.copyWithin(written, from, to);
+      written += to - from;
+    };
+    for (;;) {
+      let start = scanner.space(done);
+      const comma = start;
+      if (this.offset + done > 0) {
+        if (text[comma] !== COMMA) break;
+        start = scanner.space(comma + 1);
+      }
+      const linesBefore = this.newlines + scanner.newlines;
+      const end = scanner.item(start);
+      if (end === STOPPED) break;
+      if (done > 0) keep(comma, comma + 1);
+      const { cuts } = scanner;
+      for (let index = 0; index <= cuts.length; index += 2)
+        keep(index === 0 ? start : cuts[index - 1]!, index === cuts.length ? end : cuts[index]!);
+      this.newlines += scanner.newlines;
+      scanner.newlines = 0;
+      places.push(this.offset + start, this.offset + end, linesBefore, this.newlines);
+      done = end;
+    }
+    this.rest = text.subarray(done, text.length - PADDING_BYTES);
+    this.offset += done;
+    return {
+      text: `[${text.toString('utf8', 0, written)}]`,
+      places,
+      isLast: this.rest.length > MAX_ITEM_BYTES,
+    };
+  }
+}
