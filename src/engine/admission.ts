@@ -1,3 +1,4 @@
+import { ensure } from '../kube/collections.js';
 import { containersIn, withDefaults } from '../kube/defaults.js';
 import { InputError } from '../kube/errors.js';
 import { jsonAt, listAt, textAt, type Json } from '../kube/json.js';
@@ -14,15 +15,26 @@ const BUILT_IN_PRIORITIES = new Map([
 
 type Priority = Pick<PriorityClass, 'value' | 'preemptionPolicy'>;
 
+const inferredPriorities = new WeakMap<ObjectSet, Map<string, Priority>>();
+
+function prioritiesInUse(objects: ObjectSet): ReadonlyMap<string, Priority> {
+  return ensure(inferredPriorities, objects, () => {
+    const classes = new Map<string, Priority>();
+    for (const { spec } of objects.list('Pod')) {
+      const { priorityClassName: name, priority: value, preemptionPolicy } = spec;
+      if (name !== undefined && value !== undefined && !classes.has(name))
+        classes.set(name, { value, preemptionPolicy });
+    }
+    return classes;
+  });
+}
+
 /** A class by name. Captures often lack the classes, so one is also inferred from a captured pod that uses it. */
 export function priorityClassNamed({ store, snapshot }: Cluster, name: string): Priority | undefined {
   const known = store.get('PriorityClass', name);
   if (known) return known;
   if (BUILT_IN_PRIORITIES.has(name)) return { value: BUILT_IN_PRIORITIES.get(name) };
-  const user = snapshot.objects
-    .list('Pod')
-    .find(({ spec }) => spec.priorityClassName === name && spec.priority !== undefined);
-  return user && { value: user.spec.priority, preemptionPolicy: user.spec.preemptionPolicy };
+  return prioritiesInUse(snapshot.objects).get(name);
 }
 
 function resolvePriority(cluster: Cluster, spec: Json): void {

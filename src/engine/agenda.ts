@@ -1,11 +1,22 @@
+import { ensure } from '../kube/collections.js';
+
 /** A key that a component should look at. Plain data, so a fork copies it. */
 export interface Task {
   readonly component: string;
   readonly key: string;
 }
 
-interface Timer extends Task {
-  readonly id: string;
+/** What is done with is dropped in batches of at least this many. */
+const MIN_DROPPED = 1024;
+
+/** One key of one component. It outlasts its work, since the same key soon has more. */
+interface Slot extends Task {
+  isDirty: boolean;
+  timer: Timer | undefined;
+}
+
+interface Timer {
+  readonly slot: Slot;
   readonly atMs: number;
   readonly sequence: number;
 }
@@ -16,48 +27,44 @@ function firesBefore(left: Timer, right: Timer): boolean {
 
 /** What is left to do: dirty keys in the order that they were marked, then timers by time. */
 export class Agenda {
-  private dirty: (Task & { readonly id: string })[] = [];
+  private dirty: Slot[] = [];
   private dirtyHead = 0;
-  private dirtyIds = new Set<string>();
   /** A binary heap. Replaced and cancelled timers stay in it until they surface. */
-  private heap: Timer[] = [];
-  private live = new Map<string, Timer>();
+  private readonly heap: Timer[] = [];
+  /** By component, then by key. */
+  private readonly slots = new Map<string, Map<string, Slot>>();
+  private slotsUntilSweep = MIN_DROPPED;
   private sequence = 0;
 
   fork(): Agenda {
     const copy = new Agenda();
-    copy.dirty = this.dirty.slice(this.dirtyHead);
-    copy.dirtyIds = new Set(this.dirtyIds);
-    copy.heap = [...this.heap];
-    copy.live = new Map(this.live);
-    copy.sequence = this.sequence;
+    for (const { component, key } of this.dirty.slice(this.dirtyHead)) copy.markDirty(component, key);
+    const live = this.heap.filter((timer) => timer.slot.timer === timer);
+    for (const { slot, atMs } of live.sort((left, right) => left.sequence - right.sequence))
+      copy.setTimer(slot.component, slot.key, atMs);
     return copy;
   }
 
   markDirty(component: string, key: string): void {
-    const id = `${component} ${key}`;
-    if (this.dirtyIds.has(id)) return;
-    this.dirtyIds.add(id);
-    this.dirty.push({ id, component, key });
+    this.enqueue(this.slotOf(component, key));
   }
 
   takeDirty(): Task | undefined {
-    const task = this.dirty[this.dirtyHead];
-    if (!task) return undefined;
-    this.dirtyIds.delete(task.id);
-    if (++this.dirtyHead * 2 >= this.dirty.length) {
+    if (this.dirtyHead === this.dirty.length) return undefined;
+    const slot = this.dirty[this.dirtyHead]!;
+    slot.isDirty = false;
+    if (++this.dirtyHead >= MIN_DROPPED && this.dirtyHead * 2 >= this.dirty.length) {
       this.dirty = this.dirty.slice(this.dirtyHead);
       this.dirtyHead = 0;
     }
-    return task;
+    return slot;
   }
 
   /** A key has at most one timer: setting it again moves it. */
   setTimer(component: string, key: string, atMs: number): void {
-    const id = `${component} ${key}`;
-    if (this.live.get(id)?.atMs === atMs) return;
-    const timer = { id, component, key, atMs, sequence: this.sequence++ };
-    this.live.set(id, timer);
+    const slot = this.slotOf(component, key);
+    if (slot.timer?.atMs === atMs) return;
+    const timer = (slot.timer = { slot, atMs, sequence: this.sequence++ });
     let index = this.heap.length;
     for (
       let parent;
@@ -70,20 +77,47 @@ export class Agenda {
   }
 
   cancelTimer(component: string, key: string): void {
-    this.live.delete(`${component} ${key}`);
+    const slot = this.slots.get(component)?.get(key);
+    if (slot) slot.timer = undefined;
   }
 
   nextTimerMs(): number | undefined {
-    while (this.heap[0] && this.live.get(this.heap[0].id) !== this.heap[0]) this.pop();
-    return this.heap[0]?.atMs;
+    const { heap } = this;
+    while (heap.length > 0 && heap[0]!.slot.timer !== heap[0]) this.pop();
+    return heap.length > 0 ? heap[0]!.atMs : undefined;
   }
 
   /** Marks the key of every timer that is due. */
   fireTimers(nowMs: number): void {
     while ((this.nextTimerMs() ?? Infinity) <= nowMs) {
-      const { id, component, key } = this.pop();
-      this.live.delete(id);
-      this.markDirty(component, key);
+      const { slot } = this.pop();
+      slot.timer = undefined;
+      this.enqueue(slot);
+    }
+  }
+
+  private enqueue(slot: Slot): void {
+    if (slot.isDirty) return;
+    slot.isDirty = true;
+    this.dirty.push(slot);
+  }
+
+  private slotOf(component: string, key: string): Slot {
+    const known = this.slots.get(component)?.get(key);
+    if (known) return known;
+    if (--this.slotsUntilSweep < 0) this.sweep();
+    const slot = { component, key, isDirty: false, timer: undefined };
+    ensure(this.slots, component, () => new Map()).set(key, slot);
+    return slot;
+  }
+
+  private sweep(): void {
+    this.slotsUntilSweep = MIN_DROPPED;
+    for (const [component, slots] of this.slots) {
+      const busy = new Map<string, Slot>();
+      for (const slot of slots.values()) if (slot.isDirty || slot.timer) busy.set(slot.key, slot);
+      this.slots.set(component, busy);
+      this.slotsUntilSweep += busy.size;
     }
   }
 

@@ -1,3 +1,4 @@
+import { withFields } from '../kube/collections.js';
 import { withDefaults } from '../kube/defaults.js';
 import { InputError } from '../kube/errors.js';
 import { jsonAt, listAt, sameJson, textAt, type Json } from '../kube/json.js';
@@ -199,7 +200,7 @@ export function deletePod(cluster: Cluster, pod: Pod, graceSeconds?: number): vo
   const deadlineMs = cluster.nowMs + grace * SECOND_MS;
   if ((parseTimestamp(pod.metadata.deletionTimestamp) ?? Infinity) <= deadlineMs) return;
   const deletion = { deletionTimestamp: formatTimestamp(deadlineMs), deletionGracePeriodSeconds: grace };
-  cluster.store.put({ ...pod, metadata: { ...pod.metadata, ...deletion } });
+  cluster.store.put({ ...pod, metadata: withFields(pod.metadata, deletion) });
 }
 
 export function deleteObject(cluster: Cluster, ref: ObjectRef, graceSeconds?: number): void {

@@ -51,6 +51,8 @@ export class Cluster {
   readonly random: Random;
   /** What happened since this cluster was made or forked. */
   readonly trace: TraceEvent[] = [];
+  /** A long run can take note of each event as it comes, and keep in the trace only those that it returns true for. */
+  traceFilter: ((event: TraceEvent) => boolean) | undefined;
   private readonly assumed: Map<string, Assumption>;
   private readonly agenda: Agenda;
   private readonly components = new Map<string, Component>();
@@ -149,12 +151,15 @@ export class Cluster {
     this.agenda.cancelTimer(type.id, key);
   }
 
-  record(event: Omit<TraceEvent, 'atMs'>): void {
-    this.trace.push({ atMs: this.clockMs, ...event });
+  record({ type, reason, subject, node, message }: Omit<TraceEvent, 'atMs'>): void {
+    const event = { atMs: this.clockMs, type, reason, subject, node, message };
+    if (this.traceFilter?.(event) ?? true) this.trace.push(event);
   }
 
   assume(text: string, check?: string): void {
-    this.assumed.set(text, check === undefined ? { text } : { text, check });
+    const known = this.assumed.get(text);
+    if (!known || known.check !== check)
+      this.assumed.set(text, check === undefined ? { text } : { text, check });
   }
 
   run({ forMs = Infinity, until, maxSteps = Infinity }: RunLimits = {}): RunEnd {

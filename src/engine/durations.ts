@@ -2,11 +2,12 @@ import { ensure } from '../kube/collections.js';
 import { conditionOf } from '../kube/conditions.js';
 import { isReady, isStaticPod } from '../kube/pods.js';
 import { describeImageSize } from '../kube/quantity.js';
+import { describeRef } from '../kube/reference.js';
 import { formatDuration, MINUTE_MS, parseTimestamp, SECOND_MS } from '../kube/time.js';
 import type { Pod } from '../kube/types.js';
 import { eventTimeMs } from '../snapshot/capture-time.js';
 import type { ObjectSet } from '../snapshot/object-set.js';
-import { workloadsOf } from '../snapshot/workloads.js';
+import { topControllerOf, workloadsOf } from '../snapshot/workloads.js';
 import type { Cluster } from './cluster.js';
 
 /** How long things take. What is left out comes from the capture's timestamps, else from a default. */
@@ -43,7 +44,8 @@ function median(samples: readonly number[]): number | undefined {
 }
 
 export function workloadIdOf(objects: ObjectSet, pod: Pod): string {
-  return workloadsOf(objects, [pod])[0]!.id;
+  const top = topControllerOf(objects, pod);
+  return top ? describeRef(top) : workloadsOf(objects, [pod])[0]!.id;
 }
 
 function capturedStartMs(objects: ObjectSet, pod: Pod): number[] {

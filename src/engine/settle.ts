@@ -1,17 +1,13 @@
 import { sumOf } from '../kube/collections.js';
-import { isFinished, isReady, isTerminating } from '../kube/pods.js';
-import { controllerOf } from '../kube/reference.js';
+import { isReady } from '../kube/pods.js';
 import { MINUTE_MS, parseTimestamp, SECOND_MS } from '../kube/time.js';
-import type { KubeObject, Node, Pod } from '../kube/types.js';
 import type { Cluster } from './cluster.js';
-import { digestOf } from './random.js';
-import type { Change } from './store.js';
+import { Progress } from './progress.js';
 
 /** The longest fixed timeout that is modelled: OpenShift gives its machine-config operator 90 minutes. */
 export const STALL_AFTER_MS = 90 * MINUTE_MS;
 /** More than the images of any one pod. */
 const LONGEST_PULL_BYTES = 20e9;
-const PASSIVE_KINDS = new Set(['Event', 'Lease', 'PodDisruptionBudget']);
 
 /** `reached`: `until` held. `idle`: nothing is left to do. `stalled`: things still happen, but only over again. */
 export type SettleEnd = 'reached' | 'idle' | 'stalled';
@@ -25,46 +21,6 @@ export interface Settled {
   readonly end: SettleEnd;
   /** When the cluster last got into a state that it had not been in. A stalled run's clock is well past this. */
   readonly lastProgressMs: number;
-}
-
-function podStage(pod: Pod | undefined): string {
-  if (!pod) return 'gone';
-  if (isFinished(pod)) return 'finished';
-  if (isTerminating(pod)) return 'stopping';
-  return isReady(pod) ? 'ready' : pod.spec.nodeName ? 'bound' : 'waiting';
-}
-
-/** Leaves out the pod's name, so that a workload whose pods fail and are replaced for ever repeats itself. */
-function podState({ store }: Cluster, before: Pod | undefined, after: Pod | undefined): string | undefined {
-  const stage = podStage(after);
-  if (before && stage === podStage(before)) return undefined;
-  const pod = (after ?? before)!;
-  const { namespace, name, labels } = pod.metadata;
-  const { nodeName } = pod.spec;
-  const neighbours = nodeName ? store.podsOn(nodeName).filter((each) => !isFinished(each)).length : 0;
-  const revision = labels?.['controller-revision-hash'];
-  return `${namespace}/${controllerOf(pod)?.name ?? name} ${revision} ${nodeName} ${neighbours} ${stage}`;
-}
-
-function nodeState({ metadata, spec, status }: Node): unknown[] {
-  const conditions = status.conditions?.map((condition) => condition.status);
-  const taints = spec.taints?.map(({ key }) => key);
-  return [metadata.labels, metadata.annotations, spec.unschedulable, taints, conditions, status.nodeInfo];
-}
-
-/** Leaves out conditions: that a rollout is reported as late is no progress. */
-function objectState(object: KubeObject): unknown[] {
-  const { spec, status } = object as { spec?: { replicas?: number }; status?: object };
-  return [object.metadata.generation, spec?.replicas, { ...status, conditions: undefined }];
-}
-
-function stateAfter(cluster: Cluster, { kind, key, before, after }: Change): string | undefined {
-  if (kind === 'Pod') return podState(cluster, before as Pod | undefined, after as Pod | undefined);
-  if (PASSIVE_KINDS.has(kind)) return undefined;
-  const describe = (object: KubeObject | undefined): string =>
-    JSON.stringify(object ? (kind === 'Node' ? nodeState(object as Node) : objectState(object)) : null);
-  const state = describe(after);
-  return state === describe(before) ? undefined : `${kind} ${key} ${digestOf(state)}`;
 }
 
 /** Users can set waits longer than any fixed timeout, and sitting one out is not a stall. */
@@ -97,17 +53,14 @@ function longestWaitMs({ store, nowMs, settings }: Cluster): number {
 /** Like `settle`, and tells when the last progress was. */
 export function settleTimed(cluster: Cluster, { until }: SettleOptions = {}): Settled {
   cluster.start();
-  let lastProgressMs = cluster.nowMs;
+  const progress = new Progress(cluster);
   let patienceMs = STALL_AFTER_MS;
   let stalled = false;
-  const seen = new Set<string>();
-  const unsubscribe = cluster.store.subscribe((change) => {
-    const state = stateAfter(cluster, change);
-    if (state === undefined || seen.has(state)) return;
-    seen.add(state);
-    lastProgressMs = cluster.nowMs;
-  });
-  const outOfPatience = (): boolean => (cluster.nextTimerMs ?? -Infinity) > lastProgressMs + patienceMs;
+  const unsubscribe = cluster.store.subscribe((change) => progress.observe(change));
+  const outOfPatience = (): boolean => {
+    const sinceMs = (cluster.nextTimerMs ?? -Infinity) - patienceMs;
+    return sinceMs > progress.knownMs && sinceMs > progress.lastMs;
+  };
   const shouldStop = (): boolean => {
     if (until?.()) return true;
     if (outOfPatience()) patienceMs = Math.max(patienceMs, STALL_AFTER_MS + longestWaitMs(cluster));
@@ -117,7 +70,9 @@ export function settleTimed(cluster: Cluster, { until }: SettleOptions = {}): Se
     const end = cluster.run({ until: shouldStop });
     return {
       end: stalled ? 'stalled' : end === 'reached' ? end : 'idle',
-      lastProgressMs,
+      get lastProgressMs() {
+        return progress.lastMs;
+      },
     };
   } finally {
     unsubscribe();

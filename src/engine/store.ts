@@ -1,8 +1,7 @@
-import { withFields } from '../kube/collections.js';
 import { kindKeyOf } from '../kube/kinds.js';
 import { checkMemory } from '../kube/limits.js';
 import { keyOf } from '../kube/reference.js';
-import type { KubeObject } from '../kube/types.js';
+import type { KubeObject, Metadata } from '../kube/types.js';
 import { ObjectSet } from '../snapshot/object-set.js';
 
 /** One write. `before` is absent on creation, `after` on removal. */
@@ -25,6 +24,25 @@ function highestVersion(objects: ObjectSet): number {
     }
   }
   return highest;
+}
+
+/** Every field is spelt out, so that all stored metadata has one hidden class and is quick to read. */
+function stamped(metadata: Metadata, resourceVersion: string): Metadata {
+  return {
+    name: metadata.name,
+    namespace: metadata.namespace,
+    generateName: metadata.generateName,
+    uid: metadata.uid,
+    resourceVersion,
+    generation: metadata.generation,
+    creationTimestamp: metadata.creationTimestamp,
+    deletionTimestamp: metadata.deletionTimestamp,
+    deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
+    labels: metadata.labels,
+    annotations: metadata.annotations,
+    ownerReferences: metadata.ownerReferences,
+    finalizers: metadata.finalizers,
+  } satisfies Record<keyof Metadata, unknown>;
 }
 
 /** The one write path. Views are immutable: a write replaces one, stamps its version and tells the listeners. */
@@ -52,15 +70,14 @@ export class Store extends ObjectSet {
 
   /** Creates or replaces an object as it is, with no defaults or admission; see `api.ts` for those. */
   put<T extends KubeObject>(object: T): T {
-    const metadata = withFields(object.metadata, { resourceVersion: String(this.version + 1) });
-    const stored = { ...object, metadata };
-    this.commit(object, stored);
+    const stored = { ...object, metadata: stamped(object.metadata, String(this.version + 1)) };
+    this.commit(stored, stored);
     return stored;
   }
 
   /** Removes an object at once, with no grace period. */
   remove(object: KubeObject): void {
-    if (this.current(object)) this.commit(object, undefined);
+    this.commit(object, undefined);
   }
 
   private commit(object: KubeObject, after: KubeObject | undefined): void {
@@ -68,6 +85,7 @@ export class Store extends ObjectSet {
     const kind = kindKeyOf(object);
     const key = keyOf(object);
     const before = this.at(kind, key);
+    if (!before && !after) return;
     this.swap(kind, key, before, after);
     const change = { kind, key, before, after, resourceVersion: ++this.version };
     for (const listener of this.listeners) listener(change);

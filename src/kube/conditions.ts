@@ -23,6 +23,6 @@ export function withCondition(
   if (!conditions || !previous) return [...(conditions ?? []), withFields(next, { lastTransitionTime: now })];
   const sameStatus = previous.status === next.status;
   if (sameStatus && previous.reason === next.reason && previous.message === next.message) return conditions;
-  const updated = { ...next, lastTransitionTime: sameStatus ? previous.lastTransitionTime : now };
+  const updated = withFields(next, { lastTransitionTime: sameStatus ? previous.lastTransitionTime : now });
   return conditions.map((condition) => (condition === previous ? updated : condition));
 }

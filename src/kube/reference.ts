@@ -15,6 +15,16 @@ export function refOf({ apiVersion, kind, metadata }: KubeObject): ObjectRef {
   return { apiGroup: groupOf(apiVersion), kind, namespace: metadata.namespace ?? null, name: metadata.name };
 }
 
+export function containerRefOf({ apiVersion, kind, metadata }: KubeObject, container: string): ObjectRef {
+  return {
+    apiGroup: groupOf(apiVersion),
+    kind,
+    namespace: metadata.namespace ?? null,
+    name: metadata.name,
+    container,
+  };
+}
+
 /** A reference to an object of a known kind. */
 export function refTo(kind: string, name: string, namespace?: string | null): ObjectRef {
   return { apiGroup: groupOf(kindInfo(kind)?.apiVersion ?? ''), kind, namespace: namespace ?? null, name };
@@ -24,7 +34,7 @@ export function ownerRefOf(object: KubeObject, owner: OwnerReference): ObjectRef
   const ref = refTo(owner.kind, owner.name, object.metadata.namespace);
   const apiGroup = owner.apiVersion === undefined ? ref.apiGroup : groupOf(owner.apiVersion);
   const clusterWide = kindInfo(kindKey(owner.kind, apiGroup))?.namespaced === false;
-  return { ...ref, apiGroup, namespace: clusterWide ? null : ref.namespace };
+  return { apiGroup, kind: ref.kind, namespace: clusterWide ? null : ref.namespace, name: ref.name };
 }
 
 const slashed = joiner('/');

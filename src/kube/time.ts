@@ -45,13 +45,17 @@ export function tryParseDuration(text: string): number | undefined {
 
 /** Reads Go's durations, and kubectl's ages with days: `90s`, `1h30m`, `4d16h`. */
 export function parseDuration(text: string): number {
+  return readDuration(text);
+}
+
+const readDuration = memoized((text: string): number => {
   const durationMs = tryParseDuration(text);
   if (durationMs !== undefined) return durationMs;
   const fault = isDuration(text)
     ? `is longer than the limit of ${MAX_DURATION_YEARS} years`
     : 'is not a duration such as 90s, 5m or 1h30m';
   throw new InputError(`${JSON.stringify(text.slice(0, MAX_DURATION_LENGTH))} ${fault}`);
-}
+});
 
 /** The two largest units: `24s`, `1h40m`, `4d16h`. */
 export function formatDuration(durationMs: number): string {

@@ -54,12 +54,18 @@ export function describeAssumption({ text, check }: Assumption): string {
 
 type Recorded = Pick<Simulation, 'podsPerNode' | 'pending' | 'timeline' | 'assumptions'>;
 
-/** What every run reports, read from a fork that was made for it at `startMs`. */
-export function recordOf(fork: Cluster, startMs: number): Recorded {
-  const placed = new Map(fork.store.list('Node').map(({ metadata }) => [metadata.name, 0]));
-  for (const { reason, node } of fork.trace) {
+function placementsIn({ trace }: Cluster): Map<string, number> {
+  const placed = new Map<string, number>();
+  for (const { reason, node } of trace) {
     if (reason === 'Scheduled' && node) placed.set(node, (placed.get(node) ?? 0) + 1);
   }
+  return placed;
+}
+
+/** What every run reports, read from a fork that was made for it at `startMs`. */
+export function recordOf(fork: Cluster, startMs: number, placements = placementsIn(fork)): Recorded {
+  const placed = new Map(fork.store.list('Node').map(({ metadata }) => [metadata.name, 0]));
+  for (const [node, pods] of placements) placed.set(node, pods);
   return {
     podsPerNode: Object.fromEntries(placed),
     pending: fork.store

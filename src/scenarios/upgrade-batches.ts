@@ -58,8 +58,8 @@ export class BatchUpgrade implements UpgradeDriver {
   run(): { finished: boolean; atMs: number } {
     const { fork } = this;
     while (this.advance()) {
-      const { end, lastProgressMs } = settleTimed(fork, { until: () => this.canAdvance() });
-      if (end !== 'reached') return { finished: false, atMs: lastProgressMs };
+      const settled = settleTimed(fork, { until: () => this.canAdvance() });
+      if (settled.end !== 'reached') return { finished: false, atMs: settled.lastProgressMs };
     }
     return { finished: true, atMs: fork.nowMs };
   }

@@ -2,13 +2,13 @@ import type { Cluster } from '../engine/cluster.js';
 import { settle } from '../engine/settle.js';
 import { unique } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
-import { describeRef } from '../kube/reference.js';
 import { SECOND_MS } from '../kube/time.js';
-import { recordOf, type Simulation } from './simulation.js';
+import type { recordOf, Simulation } from './simulation.js';
 import { BatchUpgrade, type UpgradeDriver } from './upgrade-batches.js';
 import { byRootCause, exploreHolds, type Exploration } from './upgrade-explore.js';
 import { pausedPoolHolds, unseenBudgetHolds, upgradeGaps } from './upgrade-gaps.js';
 import type { UpgradeHold } from './upgrade-holds.js';
+import { UpgradeLog } from './upgrade-log.js';
 import {
   beginUpgrade,
   nodesWithoutPool,
@@ -44,42 +44,12 @@ export interface UpgradeRun {
 }
 
 const NOTHING_FOUND: Exploration = { holds: [], exhaustive: true };
-const MILESTONE_KINDS = new Set([
-  'ClusterVersion',
-  'ClusterOperator',
-  'MachineConfigPool',
-  'KubeletConfig',
-  'Node',
-]);
 
 function checkedBudget(budget: number | string | undefined): number | string | undefined {
   if (budget === undefined) return undefined;
   if (/^([1-9]\d?|100)%$/.test(String(budget))) return budget;
   if (/^[1-9]\d{0,8}$/.test(String(budget))) return Number(budget);
   throw new InputError(`${JSON.stringify(budget)} is not a count from 1, or a percentage from 1% to 100%`);
-}
-
-/** An upgrade moves every pod, so its timeline keeps the milestones and only those pod events that matter. */
-function milestonesOf(fork: Cluster, startMs: number): ReturnType<typeof recordOf> {
-  const record = recordOf(fork, startMs);
-  const pending = new Set(record.pending.map(describeRef));
-  const warned = new Set<string>();
-  const timeline = record.timeline.filter(({ type, reason, subject }) => {
-    if (MILESTONE_KINDS.has(subject.kind) || reason === 'Preempted') return true;
-    if (type === 'Normal' || reason === 'EvictionRefused') return false;
-    const id = `${reason} ${describeRef(subject)}`;
-    if (warned.has(id) || (reason === 'FailedScheduling' && !pending.has(describeRef(subject)))) return false;
-    return warned.add(id);
-  });
-  return { ...record, timeline };
-}
-
-/** A stall is noticed late, as when a node degrades after an hour. It began when things last went well. */
-function stalledAtMs({ trace }: Cluster, lastProgressMs: number, startMs: number): number {
-  return Math.max(
-    startMs,
-    trace.findLast(({ type, atMs }) => type === 'Normal' && atMs <= lastProgressMs)?.atMs ?? startMs,
-  );
 }
 
 /** ClusterVersion finishes without draining a node that is in no pool. Those drains are tried afterwards. */
@@ -108,18 +78,18 @@ function stateAssumptions(fork: Cluster, plan: UpgradePlan): void {
 /** Runs the upgrade as far as it gets unaided, and takes note before anything steps past a blocker. */
 function play(cluster: Cluster, fork: Cluster, driver: UpgradeDriver): Course & ReturnType<typeof recordOf> {
   const startMs = fork.nowMs;
-  fork.trace.length = 0;
+  const log = new UpgradeLog(fork);
   const { finished, atMs } = driver.run();
   if (finished) settle(fork);
   return {
     finished,
-    tookMs: (finished ? atMs : stalledAtMs(fork, atMs, startMs)) - startMs,
+    tookMs: (finished ? atMs : log.stalledAtMs(atMs)) - startMs,
     restarted: unique(fork.trace.filter(({ reason }) => reason === 'NodeDone').map(({ node }) => node))
       .length,
     waves: driver instanceof BatchUpgrade ? driver.waves : null,
     stages: describeStages(fork, startMs),
     losses: finished ? describeLosses(cluster, fork) : [],
-    ...milestonesOf(fork, startMs),
+    ...log.record(),
   };
 }
 

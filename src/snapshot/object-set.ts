@@ -1,4 +1,5 @@
 import { kindKey, kindKeyOf, type ViewOf } from '../kube/kinds.js';
+import { spaced } from '../kube/memo.js';
 import { controllerOf, keyOf, nameKey, type ObjectRef } from '../kube/reference.js';
 import type { KubeObject, Pod } from '../kube/types.js';
 import { ForkableIndex } from './forkable-index.js';
@@ -11,12 +12,12 @@ function nodeBucket(pod: KubeObject | undefined): string | undefined {
 }
 
 function namespaceBucket(kind: string, object: KubeObject | undefined): string | undefined {
-  return object?.metadata.namespace && `${kind} ${object.metadata.namespace}`;
+  return object?.metadata.namespace && spaced(kind, object.metadata.namespace);
 }
 
 function controllerBucket(kind: string, object: KubeObject | undefined): string | undefined {
   const owner = object && controllerOf(object);
-  return owner && `${kind} ${owner.kind} ${nameKey(owner.name, object.metadata.namespace)}`;
+  return owner && spaced(spaced(kind, owner.kind), nameKey(owner.name, object.metadata.namespace));
 }
 
 /** Takes a key out of one bucket, and puts the object under it in another. */
@@ -116,7 +117,9 @@ export class ObjectSet {
     kind: K,
     owner: Pick<ObjectRef, 'kind' | 'namespace' | 'name'>,
   ): ViewOf<K>[] {
-    const bucket = this.byController.bucket(`${kind} ${owner.kind} ${nameKey(owner.name, owner.namespace)}`);
+    const bucket = this.byController.bucket(
+      spaced(spaced(kind, owner.kind), nameKey(owner.name, owner.namespace)),
+    );
     return [...bucket.values()] as ViewOf<K>[];
   }
 

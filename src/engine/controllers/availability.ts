@@ -8,6 +8,17 @@ export function createdAtMs({ metadata }: KubeObject): number {
   return parseTimestamp(metadata.creationTimestamp) ?? 0;
 }
 
+/** Whether a write leaves alone all that pods are counted by, as most of a kubelet's do. */
+export function countsTheSame(before: Pod | undefined, after: Pod | undefined): boolean {
+  if (!before || !after) return false;
+  const old = before.metadata;
+  const next = after.metadata;
+  if (old.labels !== next.labels || old.ownerReferences !== next.ownerReferences) return false;
+  if (old.deletionTimestamp !== next.deletionTimestamp || isFinished(before) !== isFinished(after))
+    return false;
+  return !isReady(before) && !isReady(after);
+}
+
 /** When a pod counts as available: never while it is not Ready. */
 export function availableAtMs(pod: Pod, minReadySeconds = 0): number {
   const ready = conditionOf(pod, 'Ready');

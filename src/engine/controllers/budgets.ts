@@ -1,19 +1,25 @@
+import { ensure } from '../../kube/collections.js';
 import { conditionOf } from '../../kube/conditions.js';
 import { sameJson } from '../../kube/json.js';
 import { kindKey } from '../../kube/kinds.js';
+import { spaced } from '../../kube/memo.js';
 import { isActive, isReady, isTerminating } from '../../kube/pods.js';
 import { resolveIntOrPercent } from '../../kube/quantity.js';
-import { controllerOf, describeRef, type ObjectRef } from '../../kube/reference.js';
+import { controllerOf, describeRef, keyOf, type ObjectRef } from '../../kube/reference.js';
 import { isEmptySelector, matchesSelector } from '../../kube/selectors.js';
 import type { Pod, PodDisruptionBudget, ReplicaSet } from '../../kube/types.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
 import { topControllerOf } from '../../snapshot/workloads.js';
 import type { Cluster } from '../cluster.js';
+import { reachOf, SelectorIndex } from '../reach.js';
 import { isObserved } from './workload.js';
 
 /** Built-in owners with no scale subresource. A budget that needs its pods' total cannot get it from them. */
 const UNSCALABLE_KINDS = new Set(['DaemonSet', 'Job', 'Node']);
 const SCALABLE_KINDS = new Set(['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet']);
+
+const NO_KEYS: readonly string[] = [];
+const NO_LABELS = {};
 
 export interface BudgetStatus {
   readonly expectedPods: number;
@@ -51,22 +57,75 @@ export class BudgetTally {
   /** By direct controller. Pods with none are under the empty key. */
   readonly owners = new Map<string, Owned>();
 
-  constructor(objects: ObjectSet, budget: PodDisruptionBudget) {
-    for (const pod of objects.listIn('Pod', budget.metadata.namespace))
-      if (budgetCovers(budget, pod)) this.count(pod, 1);
-  }
-
   count(pod: Pod, sign: 1 | -1): void {
     this.pods += sign;
     if (!isTerminating(pod) && isReady(pod)) this.healthy += sign;
     const owner = controllerOf(pod);
-    const key = owner ? `${owner.kind} ${owner.name}` : '';
+    const key = owner ? spaced(owner.kind, owner.name) : '';
     const owned = this.owners.get(key) ?? { pod, pods: 0, active: 0 };
     owned.pods += sign;
     if (isActive(pod)) owned.active += sign;
     if (owned.pods > 0) this.owners.set(key, owned);
     else this.owners.delete(key);
   }
+}
+
+export function tallyOf(objects: ObjectSet, budget: PodDisruptionBudget): BudgetTally {
+  const tally = new BudgetTally();
+  for (const pod of objects.listIn('Pod', budget.metadata.namespace))
+    if (budgetCovers(budget, pod)) tally.count(pod, 1);
+  return tally;
+}
+
+/** One namespace's budgets, found by a pod's labels. It serves until one of their specs changes. */
+export class BudgetIndex {
+  private readonly budgets: readonly PodDisruptionBudget[];
+  private readonly index = new SelectorIndex<PodDisruptionBudget>();
+  /** Replicas share their labels. */
+  private readonly keysByLabels = new WeakMap<object, readonly string[]>();
+
+  constructor(
+    private readonly objects: ObjectSet,
+    private readonly namespace: string | undefined,
+  ) {
+    this.budgets = objects.listIn('PodDisruptionBudget', namespace);
+    for (const budget of this.budgets) this.index.add(budget, [reachOf('all', budget.spec.selector)]);
+  }
+
+  /** The keys of the budgets that cover the pod, in the store's order. */
+  keysOver(pod: Pod): readonly string[] {
+    if (this.budgets.length === 0) return NO_KEYS;
+    const { namespace = '', labels = NO_LABELS } = pod.metadata;
+    return ensure(this.keysByLabels, labels, () =>
+      this.index
+        .near({ namespace, labels })
+        .filter((budget) => budgetCovers(budget, pod))
+        .map(keyOf),
+    );
+  }
+
+  /** A tally for each budget, from one pass over the pods. */
+  tallies(): Map<string, BudgetTally> {
+    const tallies = new Map(this.budgets.map((budget) => [keyOf(budget), new BudgetTally()]));
+    for (const pod of this.objects.listIn('Pod', this.namespace))
+      for (const key of this.keysOver(pod)) tallies.get(key)!.count(pod, 1);
+    return tallies;
+  }
+}
+
+const capturedTallies = new WeakMap<ObjectSet, Map<string | undefined, Map<string, BudgetTally>>>();
+
+/** Over the pods as captured. The budget itself need not have been. */
+export function capturedTally({ snapshot: { objects } }: Cluster, budget: PodDisruptionBudget): BudgetTally {
+  const { namespace } = budget.metadata;
+  const captured = objects.current(budget);
+  if (captured?.apiVersion === budget.apiVersion && sameJson(captured.spec.selector, budget.spec.selector)) {
+    const namespaces = ensure(capturedTallies, objects, () => new Map());
+    return ensure(namespaces, namespace, () => new BudgetIndex(objects, namespace).tallies()).get(
+      keyOf(budget),
+    )!;
+  }
+  return tallyOf(objects, budget);
 }
 
 /** What a budget's status follows from. */
@@ -82,6 +141,10 @@ export interface BudgetBaseline {
   readonly budget: PodDisruptionBudget | undefined;
   /** Of the captured pods. */
   readonly tally: BudgetTally;
+  /** Of the captured pods, for the budget as captured and as it is now. Each is worked out on first use. */
+  recorded?: Census;
+  whole?: Census;
+  owners?: ReadonlyMap<string, { readonly active: number }>;
 }
 
 function countsByScale({ spec }: PodDisruptionBudget): boolean {
@@ -122,12 +185,13 @@ function censusOf(
       failure: `the ${kind} of pod "${name}" does not implement the scale subresource`,
     };
   }
-  const captured = activeByTopController(cluster.snapshot.objects, baseline.tally);
+  const captured = (id: string): number | undefined =>
+    (baseline.owners ??= activeByTopController(cluster.snapshot.objects, baseline.tally)).get(id)?.active;
   let expected = 0;
   for (const [id, { ref, active }] of activeByTopController(objects, tally)) {
     const owner = SCALABLE_KINDS.has(kindKey(ref.kind, ref.apiGroup)) ? objects.find(ref) : undefined;
     // An owner that was not captured is taken to want as many pods as it had.
-    expected += (owner as ReplicaSet | undefined)?.spec.replicas ?? captured.get(id)?.active ?? active;
+    expected += (owner as ReplicaSet | undefined)?.spec.replicas ?? captured(id) ?? active;
   }
   return { expected, healthy };
 }
@@ -167,7 +231,13 @@ export function judgeBudget(
   const failure = condition?.reason === 'SyncFailed' ? (condition.message ?? 'SyncFailed') : undefined;
   if (failure === undefined && !hasRecordedStatus(captured, baseline.tally)) return statusFrom(budget, now);
 
-  const then = censusOf(cluster, cluster.snapshot.objects, captured, baseline.tally, baseline);
+  const then = (baseline.recorded ??= censusOf(
+    cluster,
+    cluster.snapshot.objects,
+    captured,
+    baseline.tally,
+    baseline,
+  ));
   const {
     expectedPods = 0,
     currentHealthy = 0,
@@ -181,7 +251,13 @@ export function judgeBudget(
   }
   const unseenPods = Math.max(0, Math.max(expectedPods, currentHealthy) - baseline.tally.pods);
   const unseenHealthy = Math.max(0, Math.min(unseenPods, currentHealthy - then.healthy));
-  const whole = censusOf(cluster, cluster.snapshot.objects, budget, baseline.tally, baseline);
+  const whole = (baseline.whole ??= censusOf(
+    cluster,
+    cluster.snapshot.objects,
+    budget,
+    baseline.tally,
+    baseline,
+  ));
   // With no pod captured, the scale of a new pod's owner already includes the unseen ones.
   const counted = baseline.tally.pods === 0 && countsByScale(budget) ? now.expected : whole.expected;
   const unseenExpected = Math.max(0, Math.min(unseenPods, expectedPods - counted));

@@ -1,4 +1,4 @@
-import { compareText } from '../../kube/collections.js';
+import { compareText, ensure } from '../../kube/collections.js';
 import { jsonAt, type Json } from '../../kube/json.js';
 import { mergePatch } from '../../kube/patch.js';
 import { refOf } from '../../kube/reference.js';
@@ -45,6 +45,8 @@ function recordedNewSet(objects: ObjectSet, captured: Deployment): ReplicaSet | 
   return numbered ?? (replicas > 0 && updatedReplicas >= replicas && !another ? only : undefined);
 }
 
+const recordedNewSets = new WeakMap<ObjectSet, Map<Deployment, ReplicaSet | null>>();
+
 /** The set that has the Deployment's template. */
 export function newSetOf(
   cluster: Cluster,
@@ -52,8 +54,12 @@ export function newSetOf(
   sets: readonly ReplicaSet[],
 ): ReplicaSet | undefined {
   const captured = asCaptured(cluster, deployment);
+  const { objects } = cluster.snapshot;
+  const known = ensure(recordedNewSets, objects, () => new Map());
   const recorded =
-    captured && sameTemplate(captured, deployment) && recordedNewSet(cluster.snapshot.objects, captured);
+    captured &&
+    sameTemplate(captured, deployment) &&
+    ensure(known, captured, () => recordedNewSet(objects, captured) ?? null);
   const named = recorded ? sets.find(({ metadata }) => metadata.name === recorded.metadata.name) : undefined;
   return named ?? sets.find((set) => sameTemplate(set, deployment));
 }

@@ -1,4 +1,4 @@
-import { sumOf } from '../../kube/collections.js';
+import { sumOf, withFields } from '../../kube/collections.js';
 import { conditionOf } from '../../kube/conditions.js';
 import { parseTimestamp, SECOND_MS } from '../../kube/time.js';
 import type { Condition, Deployment, ReplicaSet } from '../../kube/types.js';
@@ -14,6 +14,18 @@ const NO_DEADLINE_SECONDS = 2 ** 31 - 1;
 const COMPLETE = 'NewReplicaSetAvailable';
 const TIMED_OUT = 'ProgressDeadlineExceeded';
 const PAUSED = 'DeploymentPaused';
+const AVAILABLE = {
+  type: 'Available',
+  status: 'True',
+  reason: 'MinimumReplicasAvailable',
+  message: 'Deployment has minimum availability.',
+};
+const UNAVAILABLE = {
+  type: 'Available',
+  status: 'False',
+  reason: 'MinimumReplicasUnavailable',
+  message: 'Deployment does not have minimum availability.',
+};
 
 /** Sets a condition unless its status and reason stay the same. `touch` renews its update time even then. */
 function withStep(conditions: Conditions, next: Condition, now: string, touch = false): Conditions {
@@ -23,7 +35,7 @@ function withStep(conditions: Conditions, next: Condition, now: string, touch = 
     return conditions;
   const lastTransitionTime = sameStatus ? previous?.lastTransitionTime : now;
   const others = (conditions ?? []).filter((each) => each !== previous);
-  return [...others, { ...next, lastUpdateTime: now, lastTransitionTime }];
+  return [...others, withFields(next, { lastUpdateTime: now, lastTransitionTime })];
 }
 
 function progressing(status: string, reason: string, message: string): Condition {
@@ -122,25 +134,19 @@ export function deploymentStatus(
 ): Status {
   const availableReplicas = sumOf(sets, availableIn);
   const enough = availableReplicas >= sizeOf(deployment) - deploymentBudget(deployment).maxUnavailable;
-  const availability = enough
-    ? { status: 'True', reason: 'MinimumReplicasAvailable', message: 'Deployment has minimum availability.' }
-    : {
-        status: 'False',
-        reason: 'MinimumReplicasUnavailable',
-        message: 'Deployment does not have minimum availability.',
-      };
+  const availability = enough ? AVAILABLE : UNAVAILABLE;
   const status = {
     replicas: sumOf(sets, (set) => set.status.replicas ?? 0),
     updatedReplicas: fresh?.status.replicas ?? 0,
     readyReplicas: sumOf(sets, (set) => set.status.readyReplicas ?? 0),
     availableReplicas,
     unavailableReplicas: Math.max(0, sumOf(sets, sizeOf) - availableReplicas),
-    conditions: withStep(deployment.status.conditions, { type: 'Available', ...availability }, cluster.now),
+    conditions: withStep(deployment.status.conditions, availability, cluster.now),
   };
   let conditions = withProgress(cluster, deployment, status, fresh);
   const failure = sets.map((set) => conditionOf(set, 'ReplicaFailure')).findLast(Boolean);
   if (failure) conditions = withStep(conditions, failure, cluster.now);
   else if (conditionOf(deployment, 'ReplicaFailure'))
     conditions = conditions?.filter(({ type }) => type !== 'ReplicaFailure');
-  return { ...status, conditions };
+  return conditions === status.conditions ? status : { ...status, conditions };
 }

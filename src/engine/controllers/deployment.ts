@@ -132,6 +132,7 @@ export class DeploymentController implements Component {
   }
 
   private observePod(before: Pod | undefined, after: Pod | undefined): void {
+    if (after && !isFinished(after) && this.lackingSets.size === 0) return;
     const setKey = controllerKey(before, 'ReplicaSet');
     if (!before || setKey === undefined) return;
     const set = this.cluster.store.at('ReplicaSet', setKey);

@@ -6,13 +6,24 @@ import type { Condition, Pod, PodDisruptionBudget, ReplicaSet } from '../../kube
 import type { Cluster } from '../cluster.js';
 import type { Component } from '../component.js';
 import type { Change } from '../store.js';
-import { budgetCovers, BudgetTally, judgeBudget, type BudgetBaseline, type BudgetStatus } from './budgets.js';
+import { countsTheSame } from './availability.js';
+import {
+  BudgetIndex,
+  capturedTally,
+  judgeBudget,
+  tallyOf,
+  type BudgetTally,
+  type BudgetBaseline,
+  type BudgetStatus,
+} from './budgets.js';
 import { asCaptured, isObserved, writeStatus } from './workload.js';
 
-/** Derived from the store, so a fork builds its own. */
+/** One namespace's budgets, by key. It is derived from the store, so a fork builds its own. */
 interface Ledger {
-  readonly tally: BudgetTally;
-  readonly baseline: BudgetBaseline;
+  readonly index: BudgetIndex;
+  readonly baselines: Map<string, BudgetBaseline>;
+  /** Counted when a status is first asked for. */
+  tallies?: Map<string, BudgetTally>;
 }
 
 const COUNTS = ['expectedPods', 'currentHealthy', 'desiredHealthy', 'disruptionsAllowed'] as const;
@@ -36,7 +47,7 @@ export class DisruptionController implements Component {
     'ReplicationController',
     'StatefulSet',
   ];
-  private readonly ledgers = new Map<string, Ledger>();
+  private readonly ledgers = new Map<string | undefined, Ledger>();
 
   constructor(private readonly cluster: Cluster) {}
 
@@ -52,18 +63,18 @@ export class DisruptionController implements Component {
   observe({ kind, key, before, after }: Change): void {
     const { cluster } = this;
     if (cluster.store.count('PodDisruptionBudget') === 0 && this.ledgers.size === 0) return;
-    const [old, next] = [before, after] as (ReplicaSet | undefined)[];
+    if (kind === 'Pod') return this.observePod(before as Pod | undefined, after as Pod | undefined);
+    const old = before as ReplicaSet | undefined;
+    const next = after as ReplicaSet | undefined;
+    const { namespace } = (after ?? before)!.metadata;
     if (kind === 'PodDisruptionBudget') {
       if (old?.spec === next?.spec) return;
-      this.ledgers.delete(key);
+      this.ledgers.delete(namespace);
       return cluster.markDirty(DisruptionController, key);
     }
-    if (kind !== 'Pod' && old?.spec.replicas === next?.spec.replicas) return;
-    for (const budget of cluster.store.listIn('PodDisruptionBudget', (after ?? before)!.metadata.namespace)) {
-      const affected =
-        kind !== 'Pod' || this.track(budget, before as Pod | undefined, after as Pod | undefined);
-      if (affected) cluster.markDirty(DisruptionController, keyOf(budget));
-    }
+    if (old?.spec.replicas === next?.spec.replicas) return;
+    for (const budget of cluster.store.listIn('PodDisruptionBudget', namespace))
+      cluster.markDirty(DisruptionController, keyOf(budget));
   }
 
   reconcile(key: string): void {
@@ -73,34 +84,57 @@ export class DisruptionController implements Component {
     const status = this.statusOf(budget);
     const same = COUNTS.every((name) => status[name] === (budget.status[name] ?? 0));
     if (same && isObserved(budget) && budget.status.disruptionsAllowed !== undefined) return;
-    const { failure, ...counts } = status;
+    const { expectedPods, currentHealthy, desiredHealthy, disruptionsAllowed } = status;
     const conditions = withCondition(budget.status.conditions, conditionFor(status), cluster.now);
-    writeStatus(cluster, budget, { ...counts, conditions, disruptedPods: undefined });
+    writeStatus(cluster, budget, {
+      expectedPods,
+      currentHealthy,
+      desiredHealthy,
+      disruptionsAllowed,
+      conditions,
+      disruptedPods: undefined,
+    });
   }
 
   /** True of this very moment, even before the controller has had its turn. */
   statusOf(budget: PodDisruptionBudget): BudgetStatus {
     const { cluster } = this;
-    const { tally, baseline } = ensure(this.ledgers, keyOf(budget), () => {
+    const key = keyOf(budget);
+    const ledger = this.ledgerOf(budget.metadata.namespace);
+    const baseline = ensure(ledger.baselines, key, () => {
       const captured = asCaptured(cluster, budget);
       const comparable = captured && sameJson(captured.spec.selector, budget.spec.selector);
-      return {
-        tally: new BudgetTally(cluster.store, budget),
-        baseline: {
-          budget: comparable ? captured : undefined,
-          tally: new BudgetTally(cluster.snapshot.objects, budget),
-        },
-      };
+      return { budget: comparable ? captured : undefined, tally: capturedTally(cluster, budget) };
     });
+    const tally = (ledger.tallies ??= ledger.index.tallies()).get(key) ?? tallyOf(cluster.store, budget);
     return judgeBudget(cluster, budget, tally, baseline);
   }
 
-  private track(budget: PodDisruptionBudget, before: Pod | undefined, after: Pod | undefined): boolean {
-    const tally = this.ledgers.get(keyOf(budget))?.tally;
-    const [left, joined] = [before, after].map((pod) => pod && budgetCovers(budget, pod));
-    if (left) tally?.count(before!, -1);
-    if (joined) tally?.count(after!, 1);
-    return Boolean(left || joined);
+  budgetsOver(pod: Pod): PodDisruptionBudget[] {
+    const keys = this.ledgerOf(pod.metadata.namespace).index.keysOver(pod);
+    return keys.map((key) => this.cluster.store.at('PodDisruptionBudget', key)!);
+  }
+
+  private ledgerOf(namespace: string | undefined): Ledger {
+    return ensure(this.ledgers, namespace, () => ({
+      index: new BudgetIndex(this.cluster.store, namespace),
+      baselines: new Map(),
+      tallies: undefined,
+    }));
+  }
+
+  private observePod(before: Pod | undefined, after: Pod | undefined): void {
+    if (countsTheSame(before, after)) return;
+    const ledger = this.ledgerOf((after ?? before)!.metadata.namespace);
+    if (before) this.track(ledger, before, -1);
+    if (after) this.track(ledger, after, 1);
+  }
+
+  private track({ index, tallies }: Ledger, pod: Pod, sign: 1 | -1): void {
+    for (const key of index.keysOver(pod)) {
+      tallies?.get(key)!.count(pod, sign);
+      this.cluster.markDirty(DisruptionController, key);
+    }
   }
 }
 
@@ -113,7 +147,7 @@ export function unseenPodsUnder(cluster: Cluster, budget: PodDisruptionBudget): 
   const captured = asCaptured(cluster, budget);
   if (!captured) return 0;
   const { expectedPods, currentHealthy = 0, disruptionsAllowed } = captured.status;
-  const { pods } = new BudgetTally(cluster.snapshot.objects, captured);
+  const { pods } = capturedTally(cluster, captured);
   // A pasted table shows that there is a budget, and not how many pods it has.
   if (expectedPods === undefined) return Number(pods === 0 && disruptionsAllowed !== undefined);
   return pods === 0 ? Math.max(expectedPods, currentHealthy) : Math.max(0, currentHealthy - pods);

@@ -1,3 +1,4 @@
+import { ensure } from '../../kube/collections.js';
 import { isConditionTrue } from '../../kube/conditions.js';
 import { InputError } from '../../kube/errors.js';
 import { isFinished, isTerminating } from '../../kube/pods.js';
@@ -17,7 +18,7 @@ import {
   type DrainOptions,
   type DrainRefusal,
 } from './drain-plan.js';
-import { evictPod, judgeEviction } from './eviction.js';
+import { evictAllowed, judgeEviction } from './eviction.js';
 import { wakeOrRest } from './workload.js';
 
 export { FORCED_DRAIN, type DrainOptions } from './drain-plan.js';
@@ -81,6 +82,8 @@ export class Drainer implements Component {
   readonly watches = ['Pod', 'PodDisruptionBudget'];
   private readonly drains: Map<string, Drain>;
   private readonly running: Set<string>;
+  /** The nodes whose drain began with a pod of each namespace. Those that no longer wait for one are dropped when met. */
+  private readonly nodesByNamespace = new Map<string | undefined, Set<string>>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -88,6 +91,7 @@ export class Drainer implements Component {
   ) {
     this.drains = new Map(parent?.drains);
     this.running = new Set(parent?.running);
+    for (const node of this.running) this.file(node);
   }
 
   start(): void {}
@@ -95,13 +99,15 @@ export class Drainer implements Component {
   observe({ kind, before, after }: Change): void {
     if (this.running.size === 0) return;
     const { metadata, spec } = (before ?? after) as Pod;
-    const concerned =
-      kind === 'Pod'
-        ? [spec.nodeName ?? ''].filter((node) => this.running.has(node))
-        : [...this.running].filter((node) =>
-            this.drains.get(node)!.remaining.some((pod) => pod.metadata.namespace === metadata.namespace),
-          );
-    for (const node of concerned) this.cluster.markDirty(Drainer, node);
+    if (kind === 'Pod') {
+      if (this.running.has(spec.nodeName ?? '')) this.cluster.markDirty(Drainer, spec.nodeName!);
+      return;
+    }
+    const nodes = this.nodesByNamespace.get(metadata.namespace);
+    for (const node of nodes ?? []) {
+      if (this.waitsIn(node, metadata.namespace)) this.cluster.markDirty(Drainer, node);
+      else nodes!.delete(node);
+    }
   }
 
   reconcile(node: string): void {
@@ -142,6 +148,7 @@ export class Drainer implements Component {
     this.drains.set(node, { ...fresh, options, remaining: plan.remove, refused, evicted: [], reported: [] });
     if (refused.length > 0) return this.end(node, 'refused');
     this.running.add(node);
+    this.file(node);
     cluster.markDirty(Drainer, node);
   }
 
@@ -161,11 +168,26 @@ export class Drainer implements Component {
   }
 
   private stillThere({ remaining, options }: Drain): Pod[] {
-    return remaining.flatMap((listed) => {
-      const pod = this.cluster.store.current(listed);
-      const same = pod && pod.metadata.uid === listed.metadata.uid;
-      return same && givenUpAtMs(pod, options) > this.cluster.nowMs ? [pod] : [];
-    });
+    const { store, nowMs } = this.cluster;
+    const pods: Pod[] = [];
+    for (const listed of remaining) {
+      const pod = store.at('Pod', keyOf(listed));
+      if (pod && pod.metadata.uid === listed.metadata.uid && givenUpAtMs(pod, options) > nowMs)
+        pods.push(pod);
+    }
+    return pods;
+  }
+
+  private file(node: string): void {
+    for (const { metadata } of this.drains.get(node)!.remaining)
+      ensure(this.nodesByNamespace, metadata.namespace, () => new Set()).add(node);
+  }
+
+  private waitsIn(node: string, namespace: string | undefined): boolean {
+    return (
+      this.running.has(node) &&
+      this.drains.get(node)!.remaining.some(({ metadata }) => metadata.namespace === namespace)
+    );
   }
 
   private evictAll(node: string, drain: Drain): Drain {
@@ -174,7 +196,7 @@ export class Drainer implements Component {
     const [evicted, reported] = [[...drain.evicted], [...drain.reported]];
     for (const pod of this.stillThere(drain)) {
       if (isTerminating(pod)) continue;
-      const about = { subject: refOf(pod), node };
+      const subject = refOf(pod);
       const migrates = !isFinished(pod) && !disableEviction && migratesOnEviction(cluster, pod);
       const verdict = disableEviction || migrates ? undefined : judgeEviction(cluster, pod);
       if (verdict && !verdict.allowed) {
@@ -183,7 +205,8 @@ export class Drainer implements Component {
         cluster.record({
           type: 'Warning',
           reason: 'EvictionRefused',
-          ...about,
+          subject,
+          node,
           message: `${verdict.message} ${verdict.cause}.`,
         });
         continue;
@@ -193,8 +216,8 @@ export class Drainer implements Component {
           'Virtual machines migrate live when evicted, in the time that a pod takes to restart.',
         );
       const message = `${disableEviction ? 'deleting' : 'evicting'} pod ${keyOf(pod)}`;
-      cluster.record({ type: 'Normal', reason: 'Evicting', ...about, message });
-      if (verdict) evictPod(cluster, pod, gracePeriodSeconds);
+      cluster.record({ type: 'Normal', reason: 'Evicting', subject, node, message });
+      if (verdict) evictAllowed(cluster, pod, gracePeriodSeconds);
       else deletePod(cluster, pod, gracePeriodSeconds);
       evicted.push(pod);
     }

@@ -3,8 +3,7 @@ import { isActive, isReady } from '../../kube/pods.js';
 import type { Pod, PodDisruptionBudget } from '../../kube/types.js';
 import { deletePod } from '../api.js';
 import type { Cluster } from '../cluster.js';
-import { budgetsOf } from './budgets.js';
-import { budgetStatus } from './disruption.js';
+import { budgetStatus, DisruptionController } from './disruption.js';
 
 export interface EvictionRefusal {
   readonly allowed: false;
@@ -24,7 +23,10 @@ const ALLOWED = { allowed: true } as const;
 /** What the eviction API would answer. Nothing is written. */
 export function judgeEviction(cluster: Cluster, pod: Pod): EvictionVerdict {
   if (!isActive(pod) || pod.status.phase === 'Pending') return ALLOWED;
-  const budgets = budgetsOf(cluster.store, pod);
+  const budgets =
+    cluster.store.count('PodDisruptionBudget') > 0
+      ? cluster.component(DisruptionController).budgetsOver(pod)
+      : [];
   const [budget, another] = budgets;
   if (!budget) return ALLOWED;
   if (another) {
@@ -76,7 +78,11 @@ export function evictPod(cluster: Cluster, pod: Pod, graceSeconds?: number): Evi
   const current = cluster.store.current(pod);
   if (!current) return ALLOWED;
   const verdict = judgeEviction(cluster, current);
-  if (verdict.allowed)
-    disruptPod(cluster, current, 'EvictionByEvictionAPI', 'Eviction API: evicting', graceSeconds);
+  if (verdict.allowed) evictAllowed(cluster, current, graceSeconds);
   return verdict;
+}
+
+/** For a pod whose eviction has just been judged. */
+export function evictAllowed(cluster: Cluster, pod: Pod, graceSeconds?: number): void {
+  disruptPod(cluster, pod, 'EvictionByEvictionAPI', 'Eviction API: evicting', graceSeconds);
 }

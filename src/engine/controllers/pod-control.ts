@@ -2,6 +2,7 @@ import { conditionOf } from '../../kube/conditions.js';
 import { InputError } from '../../kube/errors.js';
 import { isKind } from '../../kube/kinds.js';
 import { RUN_LIMITS } from '../../kube/limits.js';
+import { spaced } from '../../kube/memo.js';
 import { keyOf, refOf } from '../../kube/reference.js';
 import { MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../../kube/types.js';
@@ -34,7 +35,7 @@ interface Backoff {
 }
 
 function idOf(owner: KubeObject): string {
-  return `${owner.kind} ${keyOf(owner)}`;
+  return spaced(owner.kind, keyOf(owner));
 }
 
 /** Creates and deletes pods for the controllers, and remembers whose pods the API server refuses. */
@@ -50,7 +51,7 @@ export class PodControl implements Component {
     'ResourceQuota',
     'ServiceAccount',
   ];
-  private readonly prototypes = new Map<string, Pod>();
+  private readonly prototypes = new Map<string, { readonly owner: PodOwner; readonly pod: Pod }>();
   private readonly refusals: Map<string, Refusal>;
   private readonly backoffs: Map<string, Backoff>;
 
@@ -104,8 +105,17 @@ export class PodControl implements Component {
     return same && sameTemplate(refusal.owner, owner) ? refusal.message : undefined;
   }
 
-  /** The pod that `make` admits, made once per revision. If it is refused, `retry` runs when that may have changed. */
-  prototype(owner: PodOwner, revision: string, retry: Task, make: () => Pod, copies = 1): Pod | undefined {
+  /**
+   * The pod that `make` admits, made once per revision, or without one, per template. If it is refused, `retry` runs
+   * when that may have changed.
+   */
+  prototype(
+    owner: PodOwner,
+    revision: string | undefined,
+    retry: Task,
+    make: () => Pod,
+    copies = 1,
+  ): Pod | undefined {
     const refused = this.refusalOf(owner);
     if (refused !== undefined) {
       this.refusals.set(idOf(owner), { message: refused, owner, retry });
@@ -116,10 +126,14 @@ export class PodControl implements Component {
       this.cluster.record({ type: 'Warning', reason: 'FailedCreate', subject: refOf(owner), message });
       return undefined;
     }
-    const key = `${idOf(owner)} ${owner.metadata.uid} ${revision}`;
+    const key = revision === undefined ? idOf(owner) : `${idOf(owner)} ${revision}`;
+    const known = this.prototypes.get(key);
+    const sameOwner = known && known.owner.metadata.uid === owner.metadata.uid;
+    if (sameOwner && (revision !== undefined || sameTemplate(known.owner, owner))) return known.pod;
     try {
-      if (!this.prototypes.has(key)) this.prototypes.set(key, make());
-      return this.prototypes.get(key);
+      const pod = make();
+      this.prototypes.set(key, { owner, pod });
+      return pod;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const cause = error.message.replace(/^Pod \S+: /, '');

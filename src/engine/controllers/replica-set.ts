@@ -1,5 +1,6 @@
 import { sumOf } from '../../kube/collections.js';
 import { conditionOf, withCondition } from '../../kube/conditions.js';
+import { spaced } from '../../kube/memo.js';
 import { isActive, isReady } from '../../kube/pods.js';
 import { controllerOf, describeRef, keyOf, ownerRefOf, refOf } from '../../kube/reference.js';
 import { hasLabels } from '../../kube/selectors.js';
@@ -9,11 +10,10 @@ import type { Cluster } from '../cluster.js';
 import type { Component } from '../component.js';
 import { replicaOf, templateOf } from '../pod-factory.js';
 import type { Change } from '../store.js';
-import { PodTally } from './availability.js';
+import { countsTheSame, PodTally } from './availability.js';
 import { inDeletionOrder } from './deletion-order.js';
 import { admittedPod } from './injection.js';
 import { PodControl } from './pod-control.js';
-import { templateHashOf } from './templates.js';
 import {
   controllerKey,
   isManaged,
@@ -40,6 +40,7 @@ const NONE_UNSEEN: UnseenReplicas = { replicas: 0, ready: 0, available: 0 };
 
 /** Derived from the store, so a fork builds its own. */
 interface Ledger {
+  readonly key: string;
   readonly tally: PodTally;
   readonly labels: Pod['metadata']['labels'];
   fullyLabeled: number;
@@ -48,7 +49,15 @@ interface Ledger {
 }
 
 function idOf(set: Replicated): string {
-  return `${set.kind} ${keyOf(set)}`;
+  return spaced(set.kind, keyOf(set));
+}
+
+function ownerIdOf(pod: Pod | undefined): string | undefined {
+  for (const kind of KINDS) {
+    const key = controllerKey(pod, kind);
+    if (key !== undefined) return spaced(kind, key);
+  }
+  return undefined;
 }
 
 function count(ledger: Ledger, pod: Pod, sign: 1 | -1): void {
@@ -96,7 +105,7 @@ export class ReplicaSetController implements Component {
   }
 
   unseenOf(set: Replicated): UnseenReplicas {
-    return this.unseen.get(idOf(set)) ?? NONE_UNSEEN;
+    return (this.unseen.size > 0 ? this.unseen.get(idOf(set)) : undefined) ?? NONE_UNSEEN;
   }
 
   /** Whether any pod still runs, if only to shut down. */
@@ -106,14 +115,11 @@ export class ReplicaSetController implements Component {
   }
 
   observe({ kind, key, before, after }: Change): void {
-    if (kind === 'Pod') {
-      this.track(before as Pod | undefined, -1);
-      this.track(after as Pod | undefined, 1);
-      return;
-    }
-    const [old, next] = [before, after] as (Replicated | undefined)[];
+    if (kind === 'Pod') return this.observePod(before as Pod | undefined, after as Pod | undefined);
+    const old = before as Replicated | undefined;
+    const next = after as Replicated | undefined;
     if (old?.spec === next?.spec) return;
-    const id = `${kind} ${key}`;
+    const id = spaced(kind, key);
     const resized =
       old?.spec.template === next?.spec.template && old?.spec.minReadySeconds === next?.spec.minReadySeconds;
     if (!resized) this.ledgers.delete(id);
@@ -124,7 +130,7 @@ export class ReplicaSetController implements Component {
   reconcile(id: string): void {
     const { cluster } = this;
     const kind = id.startsWith('ReplicaSet ') ? 'ReplicaSet' : 'ReplicationController';
-    const set = cluster.store.at(kind, id.slice(kind.length + 1));
+    const set = cluster.store.at(kind, this.ledgers.get(id)?.key ?? id.slice(kind.length + 1));
     if (!set || !isManaged(set)) return cluster.cancelWake(ReplicaSetController, id);
     const ledger = this.ledgerOf(set);
     const { tally } = ledger;
@@ -151,21 +157,27 @@ export class ReplicaSetController implements Component {
     const known = this.ledgers.get(idOf(set));
     if (known) return known;
     const labels = set.spec.template?.metadata.labels;
-    const ledger = { tally: new PodTally(set.spec.minReadySeconds ?? 0), labels, fullyLabeled: 0 };
+    const tally = new PodTally(set.spec.minReadySeconds ?? 0);
+    const ledger = { key: keyOf(set), tally, labels, fullyLabeled: 0, ranked: undefined };
     for (const pod of podsOf(this.cluster.store, set)) count(ledger, pod, 1);
     this.ledgers.set(idOf(set), ledger);
     return ledger;
   }
 
-  private track(pod: Pod | undefined, sign: 1 | -1): void {
-    for (const kind of KINDS) {
-      const key = controllerKey(pod, kind);
-      if (key === undefined) continue;
-      const id = `${kind} ${key}`;
-      const ledger = this.ledgers.get(id);
-      if (ledger) count(ledger, pod!, sign);
-      this.cluster.markDirty(ReplicaSetController, id);
+  private observePod(before: Pod | undefined, after: Pod | undefined): void {
+    const to = ownerIdOf(after);
+    const joined = to === undefined ? undefined : this.ledgers.get(to);
+    if (countsTheSame(before, after)) {
+      if (joined && isActive(after!)) joined.ranked = undefined;
+      return;
     }
+    const sameOwner = before?.metadata.ownerReferences === after?.metadata.ownerReferences;
+    const from = sameOwner ? to : ownerIdOf(before);
+    const left = sameOwner ? joined : from === undefined ? undefined : this.ledgers.get(from);
+    if (left && before) count(left, before, -1);
+    if (joined) count(joined, after!, 1);
+    if (from !== undefined && from !== to) this.cluster.markDirty(ReplicaSetController, from);
+    if (to !== undefined) this.cluster.markDirty(ReplicaSetController, to);
   }
 
   private grow(set: Replicated, lacking: number): void {
@@ -173,7 +185,7 @@ export class ReplicaSetController implements Component {
 
     const retry = { component: ReplicaSetController.id, key: idOf(set) };
     const make = (): Pod => admittedPod(cluster, set, templateOf(set));
-    const prototype = pods.prototype(set, templateHashOf(set), retry, make, lacking);
+    const prototype = pods.prototype(set, undefined, retry, make, lacking);
     for (let made = 0; prototype && made < lacking; made++) pods.create(set, replicaOf(cluster, prototype));
   }
 

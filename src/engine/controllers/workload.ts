@@ -107,14 +107,13 @@ export function writeStatus<T extends KubeObject & { readonly status: object }>(
   const current = store.current(object);
   if (!current) return object;
   const recorded = current.status as Record<string, unknown>;
-  const next: Record<string, unknown> = { ...fields, observedGeneration: current.metadata.generation };
-  if (next.observedGeneration === undefined) delete next.observedGeneration;
-  for (const field in next) {
-    if ((next[field] ?? 0) !== (recorded[field] ?? 0)) {
-      return store.put({ ...current, status: { ...recorded, ...next } });
-    }
-  }
-  return current;
+  const { generation } = current.metadata;
+  let differs = generation !== undefined && generation !== (recorded.observedGeneration ?? 0);
+  for (const field in fields) differs ||= (fields[field] ?? 0) !== (recorded[field] ?? 0);
+  if (!differs) return current;
+  const status: Record<string, unknown> = Object.assign({}, recorded, fields);
+  if (generation !== undefined) status.observedGeneration = generation;
+  return store.put({ ...current, status });
 }
 
 /** The command that lists a workload's pods and their nodes. */

@@ -92,6 +92,7 @@ export class Conducts {
   /** One for each container, init containers first. */
   of(pod: Pod): Conduct[] {
     const faults = this.faults.size > 0 ? this.faults.get(workloadIdOf(this.cluster.store, pod)) : undefined;
+    if (!faults && this.descriptions.length === 0) return allContainers(pod.spec).map(() => GOOD_CONDUCT);
     const descriptions = this.descriptions.filter(({ selector }) => selectsPod(selector, pod));
     return allContainers(pod.spec).map((container) =>
       descriptions

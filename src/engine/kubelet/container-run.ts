@@ -1,4 +1,4 @@
-import { refOf } from '../../kube/reference.js';
+import { containerRefOf } from '../../kube/reference.js';
 import { SECOND_MS } from '../../kube/time.js';
 import type { Container, Pod } from '../../kube/types.js';
 import { podStopTime } from '../durations.js';
@@ -11,7 +11,7 @@ import { memoryCeilingBytes, timeToOomMs } from './memory.js';
 import { probeSchedule } from './probes.js';
 import { obstacleTo, pullFor } from './pulls.js';
 import { maxBackOffMsOf } from './settings.js';
-import type { ContainerRun, PodRun } from './state.js';
+import { copyOfRun, type ContainerRun, type PodRun } from './state.js';
 
 const DEFAULT_GRACE_SECONDS = 30;
 /** The kubelet gives every container this long before SIGKILL, whatever its grace period. */
@@ -42,7 +42,7 @@ function record(
   message: string,
   warning = false,
 ): void {
-  const subject = { ...refOf(pod), container: container.name };
+  const subject = containerRefOf(pod, container.name);
   kubelet.cluster.record({
     type: warning ? 'Warning' : 'Normal',
     reason,
@@ -53,7 +53,8 @@ function record(
 }
 
 function preStopMs({ lifecycle }: Container): number {
-  const { sleep, exec } = lifecycle?.preStop ?? {};
+  if (!lifecycle?.preStop) return 0;
+  const { sleep, exec } = lifecycle.preStop;
   return (
     (sleep?.seconds ?? Number(/\bsleep (\d+)(?![\dmhd])/.exec(exec?.command?.join(' ') ?? '')?.[1] ?? 0)) *
     SECOND_MS
@@ -94,11 +95,13 @@ function fateOf(subject: Subject, run: ContainerRun): Fate {
     (readyAfterMs === undefined || answersMs !== undefined || atMs === Infinity ? atMs : readyAfterMs);
   const kill = probes.kill && { ...probes.kill, atMs: sinceMs + probes.kill.atMs };
 
-  const exit = conduct.exit ?? {
-    afterMs: runsToCompletion(pod, container) ? (answersMs ?? 0) : Infinity,
-    code: 0,
-  };
-  const ends: Fate['end'][] = [{ ...exit, atMs: originMs + exit.afterMs }];
+  const runsOnce = runsToCompletion(pod, container);
+  const { exit } = conduct;
+  const ends: Fate['end'][] = [
+    exit
+      ? { ...exit, atMs: originMs + exit.afterMs }
+      : { atMs: originMs + (runsOnce ? (answersMs ?? 0) : Infinity), code: 0 },
+  ];
   if (conduct.memory) {
     const ceilingBytes = memoryCeilingBytes(container, pod, store.get('Node', pod.spec.nodeName!));
     const atMs = originMs + timeToOomMs(conduct.memory, store, ceilingBytes);
@@ -108,7 +111,7 @@ function fateOf(subject: Subject, run: ContainerRun): Fate {
   const end = ends.reduce((first, other) => (other.atMs < first.atMs ? other : first));
   return {
     startedMs: known(probes.startedMs),
-    readyMs: conduct.neverReady || runsToCompletion(pod, container) ? Infinity : known(probes.readyMs),
+    readyMs: conduct.neverReady || runsOnce ? Infinity : known(probes.readyMs),
     unreadyMs: sinceMs + probes.unreadyMs,
     kill: kill ?? (conduct.killedBy && { atMs: end.atMs, probe: conduct.killedBy }),
     end,
@@ -121,7 +124,7 @@ function launch(subject: Subject, run: ContainerRun, readyAfterMs?: number): Con
   const { image, last, backOffMs, loop } = run;
   const restartCount = run.restartCount + (last ? 1 : 0);
   const sinceMs = kubelet.cluster.nowMs;
-  return {
+  return copyOfRun({
     state: 'running',
     sinceMs,
     started: false,
@@ -132,7 +135,7 @@ function launch(subject: Subject, run: ContainerRun, readyAfterMs?: number): Con
     loop,
     restartCount,
     readyAfterMs,
-  };
+  });
 }
 
 function exit(subject: Subject, run: ContainerRun, { code, reason }: Fate['end']): ContainerRun {
@@ -142,6 +145,7 @@ function exit(subject: Subject, run: ContainerRun, { code, reason }: Fate['end']
   const last = { exitCode: code, reason, startedMs: run.sinceMs, finishedMs: nowMs };
   const ended = {
     image: run.image,
+    state: 'exited' as const,
     restartCount: run.restartCount,
     sinceMs: nowMs,
     started: false,
@@ -149,7 +153,7 @@ function exit(subject: Subject, run: ContainerRun, { code, reason }: Fate['end']
     last,
   };
   if (reason === 'OOMKilled') record(subject, reason, `Container ${container.name} ran out of memory`, true);
-  if (!restartsAfter(pod, container, code)) return { ...ended, state: 'exited' };
+  if (!restartsAfter(pod, container, code)) return copyOfRun(ended);
 
   const maxMs = maxBackOffMsOf(kubelet.node(pod.spec.nodeName!).settings);
   const { backOffMs, waitMs, loop } = planRestart(run, nowMs, maxMs);
@@ -181,7 +185,11 @@ function stepRunning(subject: Subject, run: ContainerRun): ContainerRun {
   const started = run.started || startedMs <= nowMs;
   const ready = (run.ready || readyMs <= nowMs) && nowMs < unreadyMs;
   if (run.ready && !ready) record(subject, 'Unhealthy', 'Readiness probe failed', true);
-  return started === run.started && ready === run.ready ? run : { ...run, started, ready };
+  if (started === run.started && ready === run.ready) return run;
+  const next = copyOfRun(run);
+  next.started = started;
+  next.ready = ready;
+  return next;
 }
 
 function block(
@@ -200,7 +208,11 @@ function step(subject: Subject, run: ContainerRun, pod: PodRun, mayStart: boolea
     case 'waiting': {
       if (!mayStart || (run.dueMs ?? nowMs) > nowMs) return run;
       const obstacle = obstacleTo(subject);
-      return obstacle ? block(subject, run, obstacle) : { ...run, state: 'pulling', dueMs: pullFor(subject) };
+      if (obstacle) return block(subject, run, obstacle);
+      const next = copyOfRun(run);
+      next.state = 'pulling';
+      next.dueMs = pullFor(subject);
+      return next;
     }
     case 'blocked': {
       if (obstacleTo(subject)) return run;
@@ -240,7 +252,12 @@ export function nextChangeMs(subject: Subject, run: ContainerRun): number {
   if (isSettledLoop(run)) return Infinity;
   if (run.state !== 'running') return run.dueMs !== undefined && run.dueMs > nowMs ? run.dueMs : Infinity;
   const { startedMs, readyMs, unreadyMs, kill, end } = fateOf(subject, run);
+  const ahead = (atMs: number): number => (atMs > nowMs ? atMs : Infinity);
   return Math.min(
-    ...[startedMs, readyMs, unreadyMs, kill?.atMs ?? Infinity, end.atMs].filter((atMs) => atMs > nowMs),
+    ahead(startedMs),
+    ahead(readyMs),
+    ahead(unreadyMs),
+    ahead(kill?.atMs ?? Infinity),
+    ahead(end.atMs),
   );
 }

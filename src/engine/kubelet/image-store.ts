@@ -1,5 +1,6 @@
 import { compareText, ensure, sumOf } from '../../kube/collections.js';
 import { qualifiedImage, repositoryOf } from '../../kube/images.js';
+import { sameJson } from '../../kube/json.js';
 import type { NodeImage } from '../../kube/types.js';
 
 const MAX_REPORTED_NAMES = 5;
@@ -40,6 +41,29 @@ export interface StoredImage extends ImageSpec {
   readonly unreported?: boolean;
 }
 
+/** Every field is spelt out, so that all records share one hidden class. */
+export function storedImage(
+  image: ImageSpec & { readonly id: string; readonly unreported?: boolean },
+  firstDetectedMs: number,
+  lastUsedMs: number,
+): StoredImage {
+  const { id, names, sizeBytes, layers, parent, pinned, sandbox, local, heldBy, unreported } = image;
+  return {
+    id,
+    names,
+    sizeBytes,
+    layers,
+    parent,
+    pinned,
+    sandbox,
+    local,
+    heldBy,
+    firstDetectedMs,
+    lastUsedMs,
+    unreported,
+  } satisfies Record<keyof StoredImage, unknown>;
+}
+
 const canonicalNames = new Map<string, string>();
 
 /** The name under which a runtime lists what a pod asks for. A digest outranks a tag. */
@@ -55,8 +79,9 @@ export function canonicalName(image: string): string {
 
 export function findImage(images: readonly StoredImage[], name: string): StoredImage | undefined {
   const canonical = canonicalName(name);
+  const differs = canonical !== name;
   return images.find(
-    ({ id, names }) => id === canonical || names.includes(canonical) || names.includes(name),
+    ({ id, names }) => id === canonical || names.includes(canonical) || (differs && names.includes(name)),
   );
 }
 
@@ -78,19 +103,37 @@ function entryOf({ names, sizeBytes }: StoredImage): NodeImage {
   if (known?.sizeBytes === sizeBytes) return known;
   const digests = names.filter((name) => name.includes('@'));
   const tags = names.filter((name) => !name.includes('@'));
-  const entry = { names: [...digests, ...tags].slice(0, MAX_REPORTED_NAMES), sizeBytes };
+  const listed = [...digests, ...tags].slice(0, MAX_REPORTED_NAMES);
+  const entry = { names: sameJson(listed, names) ? names : listed, sizeBytes };
   entries.set(names, entry);
   return entry;
 }
 
 /** Equal sizes go by image ID, descending. A capture shows no IDs, so there they keep their order. */
 function bySizeThenId(left: StoredImage, right: StoredImage): number {
+  if (left.sizeBytes !== right.sizeBytes) return right.sizeBytes - left.sizeBytes;
   const hasIds = left.id.startsWith('sha256:') && right.id.startsWith('sha256:');
-  return right.sizeBytes - left.sizeBytes || (hasIds ? compareText(right.id, left.id) : 0);
+  return hasIds ? compareText(right.id, left.id) : 0;
 }
 
 /** `Node.status.images`: the largest `maxImages` (-1 for all), each with at most five names, digests first. */
 export function reportedImages(images: readonly StoredImage[], maxImages: number): NodeImage[] {
   const sorted = images.filter(({ unreported }) => !unreported).sort(bySizeThenId);
   return (maxImages < 0 ? sorted : sorted.slice(0, maxImages)).map(entryOf);
+}
+
+/** What `reportedImages` gives once an image joins the store, from what it gave before. Undefined if a tie must be broken. */
+export function reportedWith(
+  reported: readonly NodeImage[],
+  image: StoredImage,
+  maxImages: number,
+): readonly NodeImage[] | undefined {
+  if (image.unreported) return reported;
+  const smaller = reported.findIndex(({ sizeBytes = 0 }) => sizeBytes <= image.sizeBytes);
+  if (smaller >= 0 && reported[smaller]!.sizeBytes === image.sizeBytes) return undefined;
+  const at = smaller < 0 ? reported.length : smaller;
+  if (at === maxImages) return reported;
+  const next = reported.toSpliced(at, 0, entryOf(image));
+  if (maxImages >= 0 && next.length > maxImages) next.pop();
+  return next;
 }

@@ -1,4 +1,6 @@
+import { withFields } from '../../kube/collections.js';
 import { sameJson } from '../../kube/json.js';
+import { spaced } from '../../kube/memo.js';
 import { isActive, isFinished, isTerminating } from '../../kube/pods.js';
 import { keyOf } from '../../kube/reference.js';
 import { parseTimestamp } from '../../kube/time.js';
@@ -58,12 +60,12 @@ export class Kubelet implements Component {
     else this.observeNode(change as Change<Node>);
   }
 
+  /** A pod's own key, `node NAME` or `count KIND`. */
   reconcile(key: string): void {
-    const name = key.slice(key.indexOf(' ') + 1);
-    if (key.startsWith('node ')) return syncNode(this, name);
-    if (key.startsWith('count ')) return this.recount(name);
-    const pod = this.cluster.store.at('Pod', name);
+    const pod = this.cluster.store.at('Pod', key);
     if (pod?.spec.nodeName) syncPod(this, pod);
+    else if (key.startsWith('node ')) syncNode(this, key.slice('node '.length));
+    else if (key.startsWith('count ')) this.recount(key.slice('count '.length));
   }
 
   run(pod: Pod): PodRun | undefined {
@@ -97,12 +99,12 @@ export class Kubelet implements Component {
 
   /** Changes a node's record, where that calls for no work. */
   remember(name: string, changes: Partial<NodeState>): void {
-    this.nodes.set(NODES, name, { ...this.node(name), ...changes });
+    this.nodes.set(NODES, name, withFields(this.node(name), changes));
   }
 
   updateNode(name: string, changes: Partial<NodeState>): void {
     this.remember(name, changes);
-    this.cluster.markDirty(Kubelet, `node ${name}`);
+    this.cluster.markDirty(Kubelet, spaced('node', name));
   }
 
   /** The images that were added to any node, by name. Other nodes can pull them. */
@@ -115,15 +117,15 @@ export class Kubelet implements Component {
   }
 
   markPod(key: string): void {
-    this.cluster.markDirty(Kubelet, `pod ${key}`);
+    this.cluster.markDirty(Kubelet, key);
   }
 
   wakePodAt(key: string, atMs: number): void {
-    this.wakeAt(`pod ${key}`, atMs);
+    this.wakeAt(key, atMs);
   }
 
   wakeNodeAt(name: string, atMs: number): void {
-    this.wakeAt(`node ${name}`, atMs);
+    this.wakeAt(spaced('node', name), atMs);
   }
 
   private wakeAt(key: string, atMs: number): void {
@@ -168,7 +170,7 @@ export class Kubelet implements Component {
     if (!state) return;
     const agesImages = state.settings.imageMaximumGCAge !== DEFAULT_KUBELET_SETTINGS.imageMaximumGCAge;
     if (state.disk || state.watchesMemory || state.rejections || agesImages)
-      this.cluster.markDirty(Kubelet, `node ${name}`);
+      this.cluster.markDirty(Kubelet, spaced('node', name));
   }
 
   private observeCount({ kind, before, after }: Change): void {

@@ -1,13 +1,22 @@
-import { ensure } from '../../kube/collections.js';
+import { ensure, withFields } from '../../kube/collections.js';
 import { sameJson } from '../../kube/json.js';
 import { allContainers } from '../../kube/pods.js';
 import { describeImageSize } from '../../kube/quantity.js';
 import type { NodeImage, Pod } from '../../kube/types.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
 import { statusOf } from './captured-faults.js';
+import { mayHoldImage, withImageAdded, withImagesChanged } from './held-names.js';
 import { IMAGE_GC_PERIOD_MS } from './image-gc.js';
 import { isPauseImage } from './image-names.js';
-import { canonicalName, findImage, reportedImages, type ImageSpec, type StoredImage } from './image-store.js';
+import {
+  canonicalName,
+  findImage,
+  reportedImages,
+  reportedWith,
+  storedImage,
+  type ImageSpec,
+  type StoredImage,
+} from './image-store.js';
 import type { Kubelet } from './kubelet.js';
 import { DEFAULT_KUBELET_SETTINGS } from './settings.js';
 
@@ -33,14 +42,7 @@ function capturedImage(image: NodeImage): StoredImage {
     const { names = [], sizeBytes = 0 } = image;
     const sandbox = isPauseImage({ names });
     const id = names.find((name) => !name.startsWith('<none>')) ?? `<none>-${sizeBytes}`;
-    return {
-      id,
-      names,
-      sizeBytes,
-      firstDetectedMs: 0,
-      lastUsedMs: 0,
-      ...(sandbox && { sandbox, pinned: true }),
-    };
+    return storedImage({ id, names, sizeBytes, ...(sandbox && { sandbox, pinned: true }) }, 0, 0);
   });
 }
 
@@ -53,7 +55,7 @@ export function imageNamed(kubelet: Kubelet, name: string, sizeBytes?: number): 
   const listed = catalog.get(canonical) ?? catalog.get(name);
   if (listed) return capturedImage(listed);
   const size = sizeBytes === undefined ? { sizeBytes: ASSUMED_IMAGE_BYTES, unreported: true } : { sizeBytes };
-  return { id: canonical, names: [canonical], firstDetectedMs: 0, lastUsedMs: 0, ...size };
+  return storedImage({ id: canonical, names: [canonical], ...size }, 0, 0);
 }
 
 export function noteAssumedSize({ cluster }: Kubelet): void {
@@ -97,7 +99,8 @@ function seed(kubelet: Kubelet, nodeName: string): StoredImage[] {
     const image = listed ?? imageNamed(kubelet, names[0]!);
     // An unlisted image that is too large to have been cut off the list must not push its way onto it now.
     const unreported = image.unreported || (!listed && image.sizeBytes > cutBytes);
-    const used = { ...image, lastUsedMs: kubelet.originMs, unreported };
+    const marked = unreported && !image.unreported ? withFields(image, { unreported }) : image;
+    const used = storedImage(marked, image.firstDetectedMs, kubelet.originMs);
     if (listed) images[images.indexOf(listed)] = used;
     else images.push(used);
   }
@@ -143,9 +146,58 @@ export function releaseImages(kubelet: Kubelet, pod: Pod, startedMs: number): vo
   const lastUsedMs = detectionAtMs(kubelet, nodeName, nowMs + 1) - IMAGE_GC_PERIOD_MS;
   const seen = startedMs <= lastUsedMs ? imagesUsedBy(pod, behaviour.imageVolumesInUse) : [];
   const used = seen.map((names) => findAny(images, names));
-  const stamp = (image: StoredImage): StoredImage =>
-    used.includes(image) ? { ...image, lastUsedMs } : image;
-  kubelet.remember(nodeName, { images: images.map(stamp), gc: gc && { ...gc, futile: false } });
+  if (gc) kubelet.remember(nodeName, { gc: { ...gc, futile: false } });
+  if (used.every((image) => !image || image.lastUsedMs === lastUsedMs)) return;
+  retimeImages(kubelet, nodeName, (image) =>
+    used.includes(image) ? storedImage(image, image.firstDetectedMs, lastUsedMs) : image,
+  );
+}
+
+/** `change` may alter only when an image was seen or used, which no report shows. */
+export function retimeImages(
+  kubelet: Kubelet,
+  nodeName: string,
+  change: (image: StoredImage) => StoredImage,
+): void {
+  const { images: before, report } = kubelet.node(nodeName);
+  if (!before) return;
+  const images = withImagesChanged(before, change);
+  const kept =
+    report?.images === before ? { images, maxImages: report.maxImages, entries: report.entries } : undefined;
+  kubelet.remember(nodeName, { images, report: kept });
+}
+
+/** The quick way to store an image that shares no name with any on the node. */
+function storeNewImage(kubelet: Kubelet, nodeName: string, image: StoredImage): void {
+  const { images: before, report: last } = kubelet.node(nodeName);
+  const images = withImageAdded(before!, image);
+  const entries =
+    last && last.images === before ? reportedWith(last.entries, image, last.maxImages) : undefined;
+  kubelet.updateNode(nodeName, {
+    images,
+    reportDue: true,
+    report: entries && { images, maxImages: last!.maxImages, entries },
+  });
+}
+
+/** What a finished pull brings. */
+export function storePulled(kubelet: Kubelet, nodeName: string, image: StoredImage): void {
+  const images = storedImages(kubelet, nodeName);
+  const { lost, gc } = kubelet.node(nodeName);
+  const isKnown = (name: string): boolean => mayHoldImage(images, name);
+  if (lost?.length || gc || isKnown(image.id) || image.names.some(isKnown))
+    return storeImages(kubelet, nodeName, [image]);
+  storeNewImage(
+    kubelet,
+    nodeName,
+    storedImage(image, detectionAtMs(kubelet, nodeName, kubelet.cluster.nowMs), 0),
+  );
+}
+
+function definedIn(spec: ImageSpec): ImageSpec {
+  return Object.fromEntries(
+    Object.entries(spec).filter(([, value]) => value !== undefined),
+  ) as unknown as ImageSpec;
 }
 
 /** Puts images on a node. One that is there already is updated, and a tag moves to the image that now has it. */
@@ -161,7 +213,8 @@ export function storeImages(kubelet: Kubelet, nodeName: string, specs: readonly 
       firstDetectedMs: present?.firstDetectedMs ?? firstDetectedMs,
       lastUsedMs: present?.lastUsedMs ?? 0,
     };
-    const image = { ...present, unreported: undefined, ...spec, ...times, id, names };
+    const merged = Object.assign({}, present, { unreported: undefined }, definedIn(spec), { id, names });
+    const image = storedImage(merged, times.firstDetectedMs, times.lastUsedMs);
     const untagged = (other: StoredImage): StoredImage =>
       other.names.some((name) => names.includes(name))
         ? { ...other, names: other.names.filter((name) => !names.includes(name)) }
@@ -188,9 +241,13 @@ export function dropImages(kubelet: Kubelet, nodeName: string, dropped: Readonly
 export function reportImages(kubelet: Kubelet, nodeName: string): void {
   const { store } = kubelet.cluster;
   const node = store.get('Node', nodeName);
-  const { reportDue, settings } = kubelet.node(nodeName);
+  const { reportDue, settings, report } = kubelet.node(nodeName);
   if (!node || !reportDue) return;
-  kubelet.remember(nodeName, { reportDue: false });
-  const images = reportedImages(storedImages(kubelet, nodeName), settings.nodeStatusMaxImages);
-  if (!sameJson(images, node.status.images ?? [])) store.put({ ...node, status: { ...node.status, images } });
+  const images = storedImages(kubelet, nodeName);
+  const maxImages = settings.nodeStatusMaxImages;
+  const isCurrent = report?.images === images && report.maxImages === maxImages;
+  const entries = isCurrent ? report.entries : reportedImages(images, maxImages);
+  kubelet.remember(nodeName, { reportDue: false, report: { images, maxImages, entries } });
+  if (!sameJson(entries, node.status.images ?? []))
+    store.put({ ...node, status: withFields(node.status, { images: entries }) });
 }

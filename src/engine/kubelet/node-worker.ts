@@ -2,9 +2,10 @@ import { conditionOf, withCondition } from '../../kube/conditions.js';
 import { isActive, isReady } from '../../kube/pods.js';
 import { keyOf } from '../../kube/reference.js';
 import { manageImages } from './image-manager.js';
+import { storedImage } from './image-store.js';
 import type { Kubelet } from './kubelet.js';
 import { setNodeCondition } from './node-conditions.js';
-import { reportImages } from './node-images.js';
+import { reportImages, retimeImages } from './node-images.js';
 import { isAdmitted } from './pod-admission.js';
 import { restartPod } from './pod-worker.js';
 import { relievePressure } from './pressure.js';
@@ -15,10 +16,8 @@ import { isNodeDown } from './state.js';
 export function forgetImageRecords(kubelet: Kubelet, nodeName: string): void {
   const { nowMs, behaviour } = kubelet.cluster;
   const firstDetectedMs = behaviour.startupImagesWaitMinAge ? nowMs : 0;
-  const images = kubelet
-    .node(nodeName)
-    .images?.map((image) => ({ ...image, firstDetectedMs, lastUsedMs: 0 }));
-  kubelet.updateNode(nodeName, { images, restartedMs: nowMs, gc: undefined });
+  retimeImages(kubelet, nodeName, (image) => storedImage(image, firstDetectedMs, 0));
+  kubelet.updateNode(nodeName, { restartedMs: nowMs, gc: undefined });
 }
 
 /** The node controller marks the pods of a silent node as not ready, and leaves their containers' status alone. */

@@ -257,7 +257,7 @@ export function describeContainers(
 export function catchUpRestarts(cluster: Cluster): void {
   const kubelet = cluster.component(Kubelet);
   for (const pod of kubelet.followedPods()) {
-    if (kubelet.run(pod)?.containers.some(isSettledLoop)) kubelet.reconcile(`pod ${keyOf(pod)}`);
+    if (kubelet.run(pod)?.containers.some(isSettledLoop)) kubelet.reconcile(keyOf(pod));
   }
 }
 

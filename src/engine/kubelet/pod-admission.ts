@@ -1,12 +1,13 @@
 import { ensure, sumOf } from '../../kube/collections.js';
 import { isConditionTrue } from '../../kube/conditions.js';
 import { isFinished, isStaticPod } from '../../kube/pods.js';
-import { podRequests, type Amounts } from '../../kube/requests.js';
+import type { Amounts } from '../../kube/requests.js';
 import { podSelectsNode } from '../../kube/selectors.js';
 import { isTolerated, TAINTS } from '../../kube/taints.js';
 import type { Container, Node, Pod, PodSpec } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
 import type { Cluster } from '../cluster.js';
+import { demandOf } from '../scheduler/demand.js';
 import { amountIn, isCriticalPod, qosClassOf } from './qos.js';
 
 export interface Rejection {
@@ -21,7 +22,7 @@ const requestsBySpec = new WeakMap<Behaviour, WeakMap<PodSpec, Amounts>>();
 
 export function requestsOf(pod: Pod, behaviour: Behaviour): Amounts {
   const known = ensure(requestsBySpec, behaviour, () => new WeakMap());
-  return ensure(known, pod.spec, () => podRequests(pod, behaviour));
+  return ensure(known, pod.spec, () => demandOf(pod, behaviour).requests);
 }
 
 /** Whether a kubelet has taken the pod on. */
@@ -48,14 +49,12 @@ function resourceRejection(
   behaviour: Behaviour,
 ): Rejection | undefined {
   const { allocatable } = node.status;
+  const held = others.map((other) => requestsOf(other, behaviour));
   for (const [resource, requested] of [['pods', 1] as const, ...requestsOf(pod, behaviour)]) {
     // The kubelet leaves a resource that it does not know to the scheduler.
     if (requested === 0 || allocatable?.[resource] === undefined) continue;
     const capacity = amountIn(allocatable, resource);
-    const used =
-      resource === 'pods'
-        ? others.length
-        : sumOf(others, (other) => requestsOf(other, behaviour).get(resource) ?? 0);
+    const used = resource === 'pods' ? others.length : sumOf(held, (amounts) => amounts.get(resource) ?? 0);
     if (used + requested <= capacity) continue;
     const message = `Node didn't have enough resource: ${resource}, requested: ${requested}, used: ${used}, capacity: ${capacity}`;
     return { reason: `OutOf${resource}`, message };
@@ -79,7 +78,7 @@ function clash(left: Port, right: Port): boolean {
 function predicateRejection(
   pod: Pod,
   node: Node,
-  others: readonly Pod[],
+  others: () => readonly Pod[],
   behaviour: Behaviour,
 ): Rejection | undefined {
   const failed = (reason: string, why: string): Rejection => ({
@@ -87,8 +86,11 @@ function predicateRejection(
     message: `Predicate ${reason} failed${behaviour.admissionGivesCause ? `: ${why}` : ''}`,
   });
   if (!podSelectsNode(pod.spec, node)) return failed('NodeAffinity', behaviour.selectorReason);
-  const clashes = (port: Port): boolean => others.flatMap(hostPortsOf).some((other) => clash(port, other));
-  if (hostPortsOf(pod).some(clashes))
+  const clashes = (port: Port): boolean =>
+    others()
+      .flatMap(hostPortsOf)
+      .some((other) => clash(port, other));
+  if (pod.spec.containers.some(({ ports }) => ports?.some((port) => port.hostPort && clashes(port))))
     return failed('NodePorts', "node(s) didn't have free ports for the requested pod ports");
   const untolerated = node.spec.taints?.some(
     (taint) => taint.effect === 'NoExecute' && !isTolerated(taint, pod.spec.tolerations),
@@ -101,8 +103,10 @@ function predicateRejection(
 /** Why the node's kubelet would refuse a pod that has just been bound to it. */
 export function rejectionOf(cluster: Cluster, pod: Pod, node: Node): Rejection | undefined {
   const { store, behaviour } = cluster;
-  const others = store.podsOn(node.metadata.name).filter((other) => isAdmitted(other) && !isFinished(other));
-  let shortage = resourceRejection(pod, node, others, behaviour);
+  const others = (): Pod[] =>
+    store.podsOn(node.metadata.name).filter((other) => isAdmitted(other) && !isFinished(other));
+  const hasRoom = cluster.scheduler.hasRoomForAll(node.metadata.name);
+  let shortage = hasRoom ? undefined : resourceRejection(pod, node, others(), behaviour);
   if (shortage && isCriticalPod(pod)) {
     cluster.assume(
       'A critical pod bound to a full node starts. The pods that its kubelet would evict for it stay.',

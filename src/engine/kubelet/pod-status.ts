@@ -1,3 +1,4 @@
+import { withFields } from '../../kube/collections.js';
 import { withCondition } from '../../kube/conditions.js';
 import { allContainers, isReady } from '../../kube/pods.js';
 import { formatTimestamp, tryParseDuration, parseTimestamp } from '../../kube/time.js';
@@ -6,7 +7,7 @@ import { BACK_OFF_RESET_MS, backOffBefore, formatGoDuration } from './back-off.j
 import { restartsAfter, runsToCompletion, statusOf } from './captured-faults.js';
 import { podLogName } from './container-run.js';
 import { qosClassOf } from './qos.js';
-import type { ContainerRun, PodRun, Termination } from './state.js';
+import { copyOfRun, type ContainerRun, type PodRun, type Termination } from './state.js';
 
 /** Between a pod's status and the kubelet's record of it, in both directions. */
 
@@ -20,7 +21,14 @@ function terminationOf(terminated: Terminated, nowMs: number): Termination | und
 }
 
 export function waitingRun({ image }: Container, nowMs: number): ContainerRun {
-  return { image, state: 'waiting', sinceMs: nowMs, started: false, ready: false, restartCount: 0 };
+  return copyOfRun({
+    image,
+    state: 'waiting',
+    sinceMs: nowMs,
+    started: false,
+    ready: false,
+    restartCount: 0,
+  });
 }
 
 /** The record of a container that the kubelet has not been following. */
@@ -29,7 +37,7 @@ export function adoptContainer(pod: Pod, container: Container, nowMs: number): C
   const { running, waiting, terminated } = status?.state ?? {};
   const restartCount = status?.restartCount ?? 0;
   const last = terminationOf(terminated ?? status?.lastState?.terminated, nowMs);
-  const base = { ...waitingRun(container, nowMs), restartCount, last };
+  const base = withFields(waitingRun(container, nowMs), { restartCount, last });
   const ranLong = last !== undefined && last.finishedMs - last.startedMs > BACK_OFF_RESET_MS;
 
   if (terminated && !restartsAfter(pod, container, last!.exitCode)) return { ...base, state: 'exited' };
@@ -107,52 +115,76 @@ function phaseOf(init: readonly ContainerRun[], main: readonly ContainerRun[]): 
   return main.every(({ state, last }) => state === 'running' || last) ? 'Running' : 'Pending';
 }
 
-function conditionFor(
-  type: string,
-  behind: readonly { name: string }[],
-  reason: string,
-  what: string,
-): Condition {
-  if (behind.length === 0) return { type, status: 'True' };
-  const message = `containers with ${what} status: [${behind.map(({ name }) => name).join(' ')}]`;
-  return { type, status: 'False', reason, message };
+/** `behind` names the containers that keep the condition from holding. */
+function conditionFor(type: string, behind: string, reason: string, what: string): Condition {
+  if (behind === '') return { type, status: 'True' };
+  return { type, status: 'False', reason, message: `containers with ${what} status: [${behind}]` };
 }
 
-export function statusFor(pod: Pod, run: PodRun, now: string): Pod['status'] {
-  const initCount = pod.spec.initContainers?.length ?? 0;
+/** `withCondition` for a list that is still being made. */
+function setCondition(
+  conditions: Condition[],
+  { type, status, reason, message }: Condition,
+  now: string,
+): void {
+  const at = conditions.findIndex((each) => each.type === type);
+  const previous = at < 0 ? undefined : conditions[at];
+  const sameStatus = previous !== undefined && previous.status === status;
+  if (sameStatus && previous.reason === reason && previous.message === message) return;
+  const lastTransitionTime = sameStatus ? previous.lastTransitionTime : now;
+  conditions[at < 0 ? conditions.length : at] = { type, status, reason, message, lastTransitionTime };
+}
+
+function conditionsFor(
+  pod: Pod,
+  phase: string,
+  statuses: readonly ContainerStatus[],
+  now: string,
+): Condition[] {
   const containers = allContainers(pod.spec);
-  const statuses = containers.map((each, index) => containerStatus(pod, each, run.containers[index]!));
-  const phase = phaseOf(run.containers.slice(0, initCount), run.containers.slice(initCount));
-  const initialising =
-    phase === 'Running'
-      ? []
-      : statuses
-          .slice(0, initCount)
-          .filter(
-            ({ ready, started }, index) => !ready && !(started && !runsToCompletion(pod, containers[index]!)),
-          );
-  const unready = statuses.filter(({ ready }, index) => !ready && !runsToCompletion(pod, containers[index]!));
+  const initCount = phase === 'Running' ? 0 : (pod.spec.initContainers?.length ?? 0);
+  let initialising = '';
+  let unready = '';
+  statuses.forEach(({ name, ready, started }, index) => {
+    if (ready) return;
+    const keepsRunning = !runsToCompletion(pod, containers[index]!);
+    if (keepsRunning) unready += unready ? ` ${name}` : name;
+    if (index < initCount && !(started && keepsRunning)) initialising += initialising ? ` ${name}` : name;
+  });
+  const initialized =
+    phase === 'Succeeded'
+      ? { type: 'Initialized', status: 'True', reason: 'PodCompleted' }
+      : conditionFor('Initialized', initialising, 'ContainersNotInitialized', 'incomplete');
   const readiness = (type: string): Condition =>
     phase === 'Succeeded' || phase === 'Failed'
       ? { type, status: 'False', reason: phase === 'Failed' ? 'PodFailed' : 'PodCompleted' }
       : conditionFor(type, unready, 'ContainersNotReady', 'unready');
-  const conditions = [
-    phase === 'Succeeded'
-      ? { type: 'Initialized', status: 'True', reason: 'PodCompleted' }
-      : conditionFor('Initialized', initialising, 'ContainersNotInitialized', 'incomplete'),
-    readiness('Ready'),
-    readiness('ContainersReady'),
-    { type: 'PodScheduled', status: 'True' },
-  ].reduce((all, next) => withCondition(all, next, now), pod.status.conditions);
+  const conditions = pod.status.conditions?.slice() ?? [];
+  setCondition(conditions, initialized, now);
+  setCondition(conditions, readiness('Ready'), now);
+  setCondition(conditions, readiness('ContainersReady'), now);
+  setCondition(conditions, { type: 'PodScheduled', status: 'True' }, now);
+  return conditions;
+}
+
+export function statusFor(pod: Pod, run: PodRun, now: string): Pod['status'] {
+  const initCount = pod.spec.initContainers?.length ?? 0;
+  const statuses = allContainers(pod.spec).map((each, index) =>
+    containerStatus(pod, each, run.containers[index]!),
+  );
+  const phase = phaseOf(run.containers.slice(0, initCount), run.containers.slice(initCount));
+  const { reason, message, nominatedNodeName, startTime = now, qosClass = qosClassOf(pod.spec) } = pod.status;
   return {
-    ...pod.status,
     phase,
-    conditions,
-    startTime: pod.status.startTime ?? now,
-    qosClass: pod.status.qosClass ?? qosClassOf(pod.spec),
+    reason,
+    message,
+    nominatedNodeName,
+    conditions: conditionsFor(pod, phase, statuses, now),
+    startTime,
+    qosClass,
     initContainerStatuses: initCount > 0 ? statuses.slice(0, initCount) : undefined,
     containerStatuses: statuses.slice(initCount),
-  };
+  } satisfies Record<keyof Pod['status'], unknown>;
 }
 
 /** The status of a pod that the kubelet has refused or evicted. It stays in the API, and holds nothing. */

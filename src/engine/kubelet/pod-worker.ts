@@ -118,7 +118,8 @@ function advance(kubelet: Kubelet, pod: Pod, before: PodRun, mustWrite: boolean)
     wakeMs = Math.min(wakeMs, nextChangeMs(subject, run));
     return run;
   });
-  const run = { ...before, containers };
+  const { uid, createdMs, startIncludesProbes } = before;
+  const run = { uid, createdMs, startIncludesProbes, containers };
   const looksTheSame = containers.every((each, index) => {
     const earlier = before.containers[index]!;
     return each === earlier || (each.state === 'pulling' && earlier.state === 'waiting');

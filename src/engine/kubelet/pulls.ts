@@ -1,10 +1,11 @@
-import { refOf } from '../../kube/reference.js';
+import { containerRefOf } from '../../kube/reference.js';
 import type { ContainerState } from '../../kube/types.js';
 import { pullMsOf } from '../durations.js';
 import type { Subject } from './container-run.js';
 import { diskBytesOf, findImage, type StoredImage } from './image-store.js';
+import { holdsImage } from './held-names.js';
 import type { Kubelet } from './kubelet.js';
-import { imageNamed, isListFull, noteAssumedSize, storedImages, storeImages } from './node-images.js';
+import { imageNamed, isListFull, noteAssumedSize, storedImages, storePulled } from './node-images.js';
 
 /** Why a container cannot be created, as its status would say. */
 export function obstacleTo({ kubelet, pod, container, conduct }: Subject): ContainerState['waiting'] {
@@ -58,9 +59,9 @@ export function pullFor({ kubelet, pod, container, conduct }: Subject): number {
   const sandbox = kubelet.node(nodeName).lost?.find((image) => image.sandbox && !image.local);
   const sandboxMs = sandbox ? startPull(kubelet, nodeName, sandbox) : cluster.nowMs;
   const { image, imagePullPolicy } = container;
-  if (!image || imagePullPolicy === 'Never' || findImage(storedImages(kubelet, nodeName), image))
+  if (!image || imagePullPolicy === 'Never' || holdsImage(storedImages(kubelet, nodeName), image))
     return sandboxMs;
-  const subject = { ...refOf(pod), container: container.name };
+  const subject = containerRefOf(pod, container.name);
   cluster.record({
     type: 'Normal',
     reason: 'Pulling',
@@ -81,12 +82,7 @@ export function landPulls(kubelet: Kubelet, nodeName: string): number {
   const left = pulls.filter(({ doneMs }) => doneMs > nowMs);
   if (left.length < pulls.length) {
     kubelet.remember(nodeName, { pulls: left });
-    const done = pulls.filter(({ doneMs }) => doneMs <= nowMs);
-    storeImages(
-      kubelet,
-      nodeName,
-      done.map(({ image }) => image),
-    );
+    for (const { image, doneMs } of pulls) if (doneMs <= nowMs) storePulled(kubelet, nodeName, image);
   }
   return Math.min(...left.map(({ doneMs }) => doneMs));
 }

@@ -1,5 +1,5 @@
 import { conditionOf } from '../../kube/conditions.js';
-import type { ContainerState, Node } from '../../kube/types.js';
+import type { ContainerState, Node, NodeImage } from '../../kube/types.js';
 import type { StoredImage } from './image-store.js';
 import type { Runtime } from './runtimes.js';
 import type { KubeletSettings } from './settings.js';
@@ -46,6 +46,27 @@ export interface ContainerRun {
   readonly loop?: Loop;
 }
 
+/** A copy to change. Every field is spelt out, so that the records of starting pods share one hidden class. */
+export function copyOfRun(run: ContainerRun): {
+  -readonly [Field in keyof ContainerRun]: ContainerRun[Field];
+} {
+  return {
+    image: run.image,
+    state: run.state,
+    sinceMs: run.sinceMs,
+    dueMs: run.dueMs,
+    waiting: run.waiting,
+    started: run.started,
+    ready: run.ready,
+    readyAfterMs: run.readyAfterMs,
+    killed: run.killed,
+    restartCount: run.restartCount,
+    last: run.last,
+    backOffMs: run.backOffMs,
+    loop: run.loop,
+  } satisfies Record<keyof ContainerRun, unknown>;
+}
+
 /** Kept only while a pod is starting or misbehaving. */
 export interface PodRun {
   readonly uid: string | undefined;
@@ -66,6 +87,12 @@ export interface Disk {
 
 export type PressureCondition = 'MemoryPressure' | 'DiskPressure';
 
+export interface ImageReport {
+  readonly images: readonly StoredImage[];
+  readonly maxImages: number;
+  readonly entries: readonly NodeImage[];
+}
+
 /** Kept only for a node that something happened to. */
 export interface NodeState {
   readonly settings: KubeletSettings;
@@ -81,6 +108,8 @@ export interface NodeState {
   readonly images?: readonly StoredImage[];
   /** The node's status lags behind `images`. */
   readonly reportDue?: boolean;
+  /** What `images` comes to in the node's status, if that has been worked out for this very list and limit. */
+  readonly report?: ImageReport;
   readonly pulls?: readonly { readonly image: StoredImage; readonly doneMs: number }[];
   /** Removed images that will be missed: the sandbox image, and those that no registry has. */
   readonly lost?: readonly StoredImage[];

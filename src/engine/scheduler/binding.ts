@@ -5,6 +5,7 @@ import { keyOf, refOf } from '../../kube/reference.js';
 import { labelValue, BETA_ZONE_LABEL, ZONE_LABEL } from '../../kube/selectors.js';
 import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
+import { mayBeDisk } from './demand.js';
 import { BIND_COMPLETED_ANNOTATION, classNameOf, mountedClaims, waitsForConsumer } from './plugins/claims.js';
 import { claimMatcher } from './plugins/volume-matching.js';
 
@@ -66,7 +67,7 @@ function bindWaitingClaims(cluster: Cluster, pod: Pod, nodeName: string): void {
 
 /** Stores the pod on a node, and binds the claims that were waiting for it. */
 export function bindPod(cluster: Cluster, pod: Pod, nodeName: string): Pod {
-  if (pod.spec.volumes) bindWaitingClaims(cluster, pod, nodeName);
+  if (pod.spec.volumes?.some(mayBeDisk)) bindWaitingClaims(cluster, pod, nodeName);
   const conditions = withCondition(pod.status.conditions, SCHEDULED, cluster.now);
   const status = withFields(pod.status, { conditions, nominatedNodeName: undefined });
   const bound = cluster.store.put({ ...pod, spec: withFields(pod.spec, { nodeName }), status });

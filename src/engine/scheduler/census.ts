@@ -10,6 +10,8 @@ import { Tally, type Move, type TallySpec } from './tally.js';
 /** How many tallies that no plan reads go on counting, in case one does again. */
 const MAX_IDLE_TALLIES = 128;
 
+const NO_LABELS = {};
+
 /** Pods that no selector or affinity term can tell apart. */
 export interface PodGroup extends Labelled, Stance {
   readonly key: string;
@@ -30,6 +32,14 @@ interface Entry {
   readonly links: Link[];
 }
 
+/** The groups of the last pod that had some very labels object. It spares building a long key for each replica. */
+interface RecentGroups {
+  readonly namespace: string | undefined;
+  readonly affinity: Pod['spec']['affinity'];
+  active: PodGroup | undefined;
+  terminating: PodGroup | undefined;
+}
+
 interface Subscription {
   readonly key: string;
   readonly tally: Tally;
@@ -42,6 +52,7 @@ export class Census {
   /** By group number. */
   private readonly entries: Entry[] = [];
   private readonly groups = new Map<string, PodGroup>();
+  private readonly recent = new WeakMap<object, RecentGroups>();
   private readonly entryIndex = new LabelIndex<Entry>();
   /** Those with terms, by the text of the terms. */
   private readonly stances: Map<string, Stance>;
@@ -74,6 +85,17 @@ export class Census {
   }
 
   groupOf(pod: Pod): PodGroup {
+    const { namespace, labels = NO_LABELS } = pod.metadata;
+    const { affinity } = pod.spec;
+    let known = this.recent.get(labels);
+    if (!known || known.namespace !== namespace || known.affinity !== affinity)
+      this.recent.set(labels, (known = { namespace, affinity, active: undefined, terminating: undefined }));
+    return isTerminating(pod)
+      ? (known.terminating ??= this.findGroup(pod))
+      : (known.active ??= this.findGroup(pod));
+  }
+
+  private findGroup(pod: Pod): PodGroup {
     const { namespace = '', labels } = pod.metadata;
     const { podAffinity, podAntiAffinity } = pod.spec.affinity ?? {};
     const terminating = isTerminating(pod);

@@ -6,7 +6,7 @@ import {
   residentScoredRequests,
   type Amounts,
 } from '../../kube/requests.js';
-import type { Pod, Volume } from '../../kube/types.js';
+import type { ContainerStatus, Pod, PodSpec, Volume } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
 
 export const ANY_ADDRESS = '0.0.0.0';
@@ -40,25 +40,46 @@ export function mayBeDisk(volume: Volume): boolean {
   return !!(persistentVolumeClaim ?? ephemeral ?? awsElasticBlockStore ?? gcePersistentDisk);
 }
 
-const demands = new WeakMap<object, Map<string, Demand>>();
+interface Known {
+  readonly behaviour: Behaviour;
+  readonly spec: PodSpec;
+  /** What the statuses say that the containers hold. */
+  readonly held: string;
+  readonly demand: Demand;
+}
+
+/** By the list of containers. */
+const demands = new WeakMap<object, Known[]>();
+/** Pods that share their containers seldom differ in the rest. */
+const MAX_VARIANTS = 16;
+
+function heldKey(pod: Pod, statuses: readonly ContainerStatus[] | undefined): string {
+  let key = '';
+  for (const { name, resources, allocatedResources } of statuses ?? []) {
+    if (resources)
+      key += ` ${name} ${identityOf(resources)} ${identityOf(allocatedResources)} ${isResizeInfeasible(pod)}`;
+  }
+  return key;
+}
 
 /** Worked out once for all pods that share the same interned parts. */
 export function demandOf(pod: Pod, behaviour: Behaviour): Demand {
-  const { containers, initContainers, overhead, resources } = pod.spec;
-  let key = `${identityOf(behaviour)} ${identityOf(initContainers)} ${identityOf(overhead)} ${identityOf(resources)}`;
-  for (const statuses of [pod.status.containerStatuses, pod.status.initContainerStatuses]) {
-    for (const { name, resources: held, allocatedResources } of statuses ?? []) {
-      if (held)
-        key += ` ${name} ${identityOf(held)} ${identityOf(allocatedResources)} ${isResizeInfeasible(pod)}`;
-    }
+  const { spec, status } = pod;
+  const { containers, initContainers, overhead, resources } = spec;
+  const held = heldKey(pod, status.containerStatuses) + heldKey(pod, status.initContainerStatuses);
+  const variants = ensure(demands, containers, () => []);
+  for (const known of variants) {
+    const sameParts =
+      known.spec.initContainers === initContainers &&
+      known.spec.overhead === overhead &&
+      known.spec.resources === resources;
+    if (sameParts && known.behaviour === behaviour && known.held === held) return known.demand;
   }
-  return ensure(
-    ensure(demands, containers, () => new Map()),
-    key,
-    () => ({
-      requests: podRequests(pod, behaviour),
-      scoredRequests: residentScoredRequests(pod, behaviour),
-      hostPorts: hostPortsOf(pod, behaviour),
-    }),
-  );
+  const demand = {
+    requests: podRequests(pod, behaviour),
+    scoredRequests: residentScoredRequests(pod, behaviour),
+    hostPorts: hostPortsOf(pod, behaviour),
+  };
+  if (variants.push({ behaviour, spec, held, demand }) > MAX_VARIANTS) variants.shift();
+  return demand;
 }

@@ -37,10 +37,7 @@ export class ImageIndex {
   /** Takes in a node's new list. */
   refresh(node: number, before: Node): void {
     if (!this.holders) return;
-    const [old, next] = [new Set(before.status.images), new Set(this.nodes[node]!.status.images)];
-    const namesOnlyIn = (images: Set<NodeImage>, others: Set<NodeImage>): string[] =>
-      [...images].flatMap((image) => (others.has(image) ? [] : (image.names ?? [])));
-    for (const name of [...namesOnlyIn(old, next), ...namesOnlyIn(next, old)]) {
+    for (const name of namesThatMoved(before.status.images ?? [], this.nodes[node]!.status.images ?? [])) {
       const sizeBytes = reportedSize(this.nodes[node]!, name);
       const spread = this.spreads.get(name);
       if (spread) note(spread, node, sizeBytes);
@@ -59,6 +56,18 @@ export class ImageIndex {
     this.spreads.set(name, spread);
     return spread;
   }
+}
+
+/** Every name that is in only one of two lists, and perhaps others. A pull adds one entry and may push one off the end. */
+function namesThatMoved(old: readonly NodeImage[], next: readonly NodeImage[]): string[] {
+  const moved: string[] = [];
+  let kept = 0;
+  for (const image of next) {
+    if (kept < old.length && (image === old[kept] || image.names === old[kept]!.names)) kept++;
+    else moved.push(...(image.names ?? []));
+  }
+  for (const { names = [] } of old.slice(kept)) moved.push(...names);
+  return moved;
 }
 
 function holdersOf(nodes: readonly Node[]): Map<string, Set<number>> {

@@ -1,5 +1,6 @@
 import { ensure, groupBy } from '../../kube/collections.js';
 import { sameJson } from '../../kube/json.js';
+import { spaced } from '../../kube/memo.js';
 import { zoneOf } from '../../kube/nodes.js';
 import { isFinished } from '../../kube/pods.js';
 import { parseAmount } from '../../kube/quantity.js';
@@ -7,6 +8,7 @@ import { keyOf } from '../../kube/reference.js';
 import type { ContainerStatus, Node, Pod } from '../../kube/types.js';
 import type { Behaviour } from '../../kube/versions.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
+import { digestOf } from '../random.js';
 import { Census, type PodGroup } from './census.js';
 import { demandOf, mayBeDisk, type Demand, type HostPort } from './demand.js';
 import { ImageIndex } from './image-index.js';
@@ -17,6 +19,8 @@ import { eachNodeAlone, topologyOf, type Topology } from './topology.js';
 /** A pod that takes up room on a node. `pod` may lag behind the store in what does not affect that. */
 export interface Resident {
   readonly key: string;
+  /** Of the name. Comparing it spares fetching the key of every other pod on the node. */
+  readonly digest: number;
   readonly pod: Pod;
   readonly demand: Demand;
   readonly group: PodGroup;
@@ -36,6 +40,11 @@ function zonesInTurn(nodes: readonly Node[]): Node[] {
     for (const zone of zones) if (turn < zone.length) ordered.push(zone[turn]!);
   }
   return ordered;
+}
+
+/** The names of replicas differ in their last few characters. */
+function digestOfName({ metadata: { name } }: Pod): number {
+  return digestOf(name.slice(-5)) >>> 2;
 }
 
 function holdsResources(statuses: readonly ContainerStatus[] | undefined): boolean {
@@ -138,42 +147,50 @@ export class NodeTable {
   }
 
   requested(resource: string): Float64Array {
-    return ensure(this.requestedColumns, resource, () => new Float64Array(this.size));
+    return this.column(this.requestedColumns, resource);
   }
 
   /** As `requested`, with the scoring defaults for containers that name no request. */
   scored(resource: string): Float64Array {
-    return ensure(this.scoredColumns, resource, () => new Float64Array(this.size));
+    return this.column(this.scoredColumns, resource);
   }
 
   /** How often each node's pods use a host port of this number, at any address and with any protocol. */
   portUses(port: number): Float64Array {
-    return ensure(this.heldColumns, `port ${port}`, () => new Float64Array(this.size));
+    return this.column(this.heldColumns, `port ${port}`);
   }
 
   /** How many volumes of each node's pods may be attached disks. */
   get diskUses(): Float64Array {
-    return ensure(this.heldColumns, 'disks', () => new Float64Array(this.size));
+    return this.column(this.heldColumns, 'disks');
   }
 
   topology(key: string, missingAs?: string): Topology {
-    return ensure(this.topologies, `${key} ${missingAs}`, () => topologyOf(this.nodes, key, missingAs));
+    return ensure(this.topologies, spaced(key, String(missingAs)), () =>
+      topologyOf(this.nodes, key, missingAs),
+    );
   }
 
   get eachNodeAlone(): Topology {
     return ensure(this.topologies, '', () => eachNodeAlone(this.size));
   }
 
+  isOvercommitted(node: number): boolean {
+    for (const resource of this.requestedColumns.keys())
+      if (this.requested(resource)[node]! > this.allocatable(resource)[node]!) return true;
+    return this.podCounts[node]! > this.allocatable('pods')[node]!;
+  }
+
   residentOf(pod: Pod): Resident {
     const last = this.lastResident;
-    if (last && takeSameRoom(last.pod, pod))
-      return { key: keyOf(pod), pod, demand: last.demand, group: last.group };
-    const group = this.census.groupOf(pod);
-    return (this.lastResident = { key: keyOf(pod), pod, demand: demandOf(pod, this.behaviour), group });
+    const isAlike = last && takeSameRoom(last.pod, pod);
+    const demand = isAlike ? last.demand : demandOf(pod, this.behaviour);
+    const group = isAlike ? last.group : this.census.groupOf(pod);
+    return (this.lastResident = { key: keyOf(pod), digest: digestOfName(pod), pod, demand, group });
   }
 
   add(node: number, resident: Resident, move: Move = 'real'): void {
-    this.residents[node] = [...this.residents[node]!, resident];
+    this.residents[node] = this.residents[node]!.concat(resident);
     this.account(node, resident, 1, move);
   }
 
@@ -186,8 +203,7 @@ export class NodeTable {
     const from = this.numberOf(before?.spec.nodeName);
     const to = after && !isFinished(after) ? this.numberOf(after.spec.nodeName) : undefined;
     if (from !== undefined && from === to && !isFinished(before!) && takeSameRoom(before!, after!)) return;
-    const key = before && from !== undefined ? keyOf(before) : undefined;
-    const leaving = key ? this.residents[from!]!.find((each) => each.key === key) : undefined;
+    const leaving = from === undefined ? undefined : this.find(from, before!);
     const arriving = to === undefined ? undefined : this.residentOf(after!);
     if (from === to && leaving?.demand === arriving?.demand && leaving?.group === arriving?.group) return;
     if (leaving) this.remove(from!, leaving);
@@ -217,12 +233,22 @@ export class NodeTable {
     }
   }
 
+  private column(columns: Columns, name: string): Float64Array {
+    return columns.get(name) ?? columns.set(name, new Float64Array(this.size)).get(name)!;
+  }
+
+  private find(node: number, pod: Pod): Resident | undefined {
+    const key = keyOf(pod);
+    const digest = digestOfName(pod);
+    return this.residents[node]!.find((each) => each.digest === digest && each.key === key);
+  }
+
   private account(node: number, { pod, demand, group }: Resident, sign: 1 | -1, move: Move): void {
     this.podCounts[node]! += sign;
     for (const { port } of demand.hostPorts) this.portUses(port)[node]! += sign;
     for (const volume of pod.spec.volumes ?? []) if (mayBeDisk(volume)) this.diskUses[node]! += sign;
-    for (const [resource, amount] of demand.requests) this.requested(resource)[node]! += sign * amount;
-    for (const [resource, amount] of demand.scoredRequests) this.scored(resource)[node]! += sign * amount;
+    demand.requests.forEach((amount, resource) => (this.requested(resource)[node]! += sign * amount));
+    demand.scoredRequests.forEach((amount, resource) => (this.scored(resource)[node]! += sign * amount));
     if (move === 'trial' && demand.hostPorts.length > 0) {
       const others = this.vacatedPorts.filter((port) => !demand.hostPorts.some((own) => sameJson(own, port)));
       this.vacatedPorts = sign === 1 ? others : [...others, ...demand.hostPorts];

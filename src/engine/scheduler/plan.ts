@@ -2,6 +2,7 @@ import { identityOf } from '../../kube/collections.js';
 import { claimNames, namedNodes } from '../../kube/pods.js';
 import type { Pod } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
+import { mayBeDisk } from './demand.js';
 import { firstRejection, type NodeCheck, type PodContext, type Rejection, type Scorer } from './framework.js';
 import type { Lookups } from './lookups.js';
 import { PerNodeCache, WORTH_CACHING_AFTER } from './node-cache.js';
@@ -77,7 +78,7 @@ export class Plan {
     const tally: PodContext['tally'] = (spec) =>
       this.tallies[this.tallies.push(table.census.open(spec)) - 1]!;
     this.context = { pod, demand, group, cluster, table, lookups, behaviour, profile, tally };
-    this.reusable = claimNames(pod).length === 0;
+    this.reusable = !pod.spec.volumes?.some(mayBeDisk) || claimNames(pod).length === 0;
 
     this.screening = screen(this.context);
     if (this.earlyRejection) return;

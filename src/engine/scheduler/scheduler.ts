@@ -77,6 +77,18 @@ export class Scheduler {
     return (this.resolvedProfiles = profiles.map((profile) => resolveProfile(config, profile)));
   }
 
+  /** How many unfinished pods a node has, if that is known without indexing the cluster. */
+  podCountOn(nodeName: string): number | undefined {
+    const node = this.builtTable?.numberOf(nodeName);
+    return node === undefined ? undefined : this.builtTable!.podCounts[node];
+  }
+
+  /** Whether it is known, without indexing the cluster, that the node has room for all the pods that are bound to it. */
+  hasRoomForAll(nodeName: string): boolean {
+    const node = this.builtTable?.numberOf(nodeName);
+    return node !== undefined && !this.builtTable!.isOvercommitted(node);
+  }
+
   configure(config: SchedulerConfig): void {
     this.ownConfig = config;
     this.forgetProfiles();
