@@ -7,7 +7,8 @@ const SIZE = { nodes: 60, replicas: 100, workloads: 10 };
 test.each([
   ['replicas', 100],
   ['mix', 100],
-  ['spread', 50],
+  ['spread', 100],
+  ['host-spread', 100],
   ['anti-affinity', 50],
 ])('the double places every pod of the %s case', (name, pods) => {
   expect(timeDouble('1.34.3', benchNodes(SIZE.nodes), CASES[name]!.workloads(SIZE)).median.placed).toBe(pods);

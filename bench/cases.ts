@@ -49,10 +49,9 @@ function ownPods(app: string, topologyKey: string): Json {
   return { topologyKey, labelSelector: { matchLabels: { app } } };
 }
 
-function requiredSpread(app: string): Json {
-  return {
-    topologySpreadConstraints: [{ ...ownPods(app, ZONE), maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' }],
-  };
+function requiredSpread(app: string, topologyKey = ZONE): Json {
+  const constraint = { ...ownPods(app, topologyKey), maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' };
+  return { topologySpreadConstraints: [constraint] };
 }
 
 function requiredAntiAffinity(app: string): Json {
@@ -83,18 +82,25 @@ function mix({ replicas, workloads }: Size): Manifest[] {
   });
 }
 
-/** Half the replicas, and never more than anti-affinity leaves room for. */
-function constrained(constraints: (app: string) => Json): BenchCase {
+const REQUIRED_RATIO = 100;
+
+function spreadOver(topologyKey: string): BenchCase {
   return {
-    workloads: ({ nodes, replicas }) => [
-      replicaSet('web', Math.min(nodes, Math.ceil(replicas / 2)), constraints('web')),
-    ],
+    requiredRatio: REQUIRED_RATIO,
+    workloads: ({ replicas }) => [replicaSet('web', replicas, requiredSpread('web', topologyKey))],
   };
 }
 
 export const CASES: Record<string, BenchCase> = {
-  replicas: { requiredRatio: 100, workloads: ({ replicas }) => [replicaSet('web', replicas)] },
+  replicas: { requiredRatio: REQUIRED_RATIO, workloads: ({ replicas }) => [replicaSet('web', replicas)] },
   mix: { workloads: mix },
-  spread: constrained(requiredSpread),
-  'anti-affinity': constrained(requiredAntiAffinity),
+  spread: spreadOver(ZONE),
+  'host-spread': spreadOver(HOSTNAME),
+  'anti-affinity': {
+    requiredRatio: REQUIRED_RATIO,
+    // Half the replicas, and never more than there is room for.
+    workloads: ({ nodes, replicas }) => [
+      replicaSet('web', Math.min(nodes, Math.ceil(replicas / 2)), requiredAntiAffinity('web')),
+    ],
+  },
 };
