@@ -1,4 +1,4 @@
-import { isJson, sameJson, type Json } from './json.js';
+import { isJson, ownValue, sameJson, type Json } from './json.js';
 import { kindInfo, kindKeyOf } from './kinds.js';
 import type { InternPool } from './shape.js';
 import type { KubeObject } from './types.js';
@@ -72,7 +72,7 @@ function overlay(whole: unknown, before: unknown, after: unknown): unknown {
   if (!isJson(whole) || !isJson(before) || !isJson(after)) return after;
   const entries = new Map(Object.entries(whole));
   for (const key of new Set([...Object.keys(before), ...Object.keys(after)])) {
-    const value = overlay(entries.get(key), before[key], after[key]);
+    const value = overlay(entries.get(key), ownValue(before, key), ownValue(after, key));
     if (value === undefined) entries.delete(key);
     else entries.set(key, value);
   }

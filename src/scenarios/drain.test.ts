@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Cluster } from '../engine/cluster.js';
-import { node, nodes, pod, workload } from '../testing/objects.js';
+import { clusterOf, node, nodes, pod, workload } from '../testing/objects.js';
+import { machine, openshift } from '../testing/openshift-objects.js';
 import { budget, except, recaptured, running } from '../testing/running.js';
 import { simulateDrain, type DrainRunOptions } from './drain.js';
 
@@ -20,6 +21,13 @@ test('tells the time, where pods went and when they are back, and leaves the clu
   });
   expect(result.details).toEqual(['Pods move: 2 to node-2.', 'Every replacement is ready after 20s.']);
   expect(cluster.store.get('Node', 'node-1')?.spec.unschedulable).toBeUndefined();
+});
+
+test('drains a node that an update is draining too', () => {
+  const updating = machine('worker-1', {}, { desiredConfig: 'rendered-worker-2' });
+  const pods = [pod('web-1', { on: 'worker-1', owner: 'ReplicaSet/web' })];
+  const result = drain(clusterOf(openshift(updating, ...pods)), { nodes: ['worker-1'] });
+  expect(result.summary).toMatch(/^worker-1 drains in .*evicting 1 pod/);
 });
 
 test('says in its summary that evicted pods find no node', () => {

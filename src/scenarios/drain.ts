@@ -13,8 +13,8 @@ import { lacksNodes } from '../engine/controllers/workload.js';
 import { settle, settleTimed } from '../engine/settle.js';
 import { groupBy, unique } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
-import { isFinished, isReady, isUnscheduled } from '../kube/pods.js';
-import { describeRef, refTo } from '../kube/reference.js';
+import { isFinished, isReady, isUnscheduled, isStaticPod } from '../kube/pods.js';
+import { controllerOf, describeRef, refTo } from '../kube/reference.js';
 import { formatDuration, SECOND_MS } from '../kube/time.js';
 import { countOf, listOf } from '../kube/wording.js';
 import { aftermathOf, Successors } from './drain-aftermath.js';
@@ -47,13 +47,39 @@ function givesUp({ blockers }: DrainStatus): boolean {
   return blockers.length > 0 && blockers.every(({ cause }) => cause === 'several-budgets');
 }
 
+/**
+ * Starts a drain, and gives the way to ask how it stands. An update under way may take the drain over, and forgets
+ * it once the node is empty and reboots.
+ */
+function followDrain(
+  fork: Cluster,
+  node: string,
+  options: Omit<DrainRunOptions, 'nodes'>,
+): () => DrainStatus {
+  const startedAtMs = fork.nowMs;
+  const pods = fork.store
+    .podsOn(node)
+    .filter((pod) => controllerOf(pod)?.kind !== 'DaemonSet' && !isStaticPod(pod));
+  startDrain(fork, node, options);
+  return () => {
+    const status = drainStatus(fork, node);
+    if (status) return status;
+    const evicted = pods.filter(
+      (pod) => fork.store.get('Pod', pod.metadata.name, pod.metadata.namespace)?.spec.nodeName !== node,
+    );
+    if (evicted.length === pods.length)
+      return { phase: 'drained', startedAtMs, endedAtMs: fork.nowMs, evicted, blockers: [] };
+    startDrain(fork, node, options);
+    return drainStatus(fork, node)!;
+  };
+}
+
 /** As kubectl does: cordons every node, then drains one after another. It never gets past one that hangs. */
 function drainInTurn(fork: Cluster, { nodes, ...options }: DrainRunOptions): Drained {
   for (const node of nodes) setCordon(fork, node, true);
   const results: NodeResult[] = [];
   for (const node of nodes) {
-    startDrain(fork, node, options);
-    const status = (): DrainStatus => drainStatus(fork, node)!;
+    const status = followDrain(fork, node, options);
     const until = (): boolean => status().phase !== 'draining' || givesUp(status());
     const { end, lastProgressMs } = settleTimed(fork, { until });
     // A timeout may be longer than the wait after which the run counts as stalled.

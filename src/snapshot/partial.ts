@@ -1,5 +1,5 @@
-import { isJson, listAt, type Json } from '../kube/json.js';
-import { parseDuration } from '../kube/time.js';
+import { isJson, ownValue, listAt, type Json } from '../kube/json.js';
+import { tryParseDuration } from '../kube/time.js';
 import type { KubeObject } from '../kube/types.js';
 import { originOf, wholeOf, type Form, type Origin } from '../kube/view.js';
 import { newestTimeMs } from './capture-time.js';
@@ -57,7 +57,7 @@ export function isKnown(object: KubeObject, ...path: readonly string[]): boolean
 /** The age that the text printed for an object or event. */
 export function printedAgeMs(object: KubeObject, annotation = AGE_ANNOTATION): number | undefined {
   const age = object.metadata.annotations?.[annotation];
-  return age !== undefined && /^(\d+[smhd])+$/.test(age) ? parseDuration(age) : undefined;
+  return age !== undefined && /^(\d+[smhd])+$/.test(age) ? tryParseDuration(age) : undefined;
 }
 
 function mergeLists(weak: unknown[], strong: unknown[]): unknown[] {
@@ -76,7 +76,9 @@ function mergeValues(weak: unknown, strong: unknown, field = ''): unknown {
   if (!isJson(weak) || !isJson(strong) || WHOLE_MAPS.has(field) || /^(last)?state$/i.test(field))
     return strong;
   const keys = new Set([...Object.keys(weak), ...Object.keys(strong)]);
-  return Object.fromEntries([...keys].map((key) => [key, mergeValues(weak[key], strong[key], key)]));
+  return Object.fromEntries(
+    [...keys].map((key) => [key, mergeValues(ownValue(weak, key), ownValue(strong, key), key)]),
+  );
 }
 
 /** A copy without the stand-ins for which the other copy has the real thing. */

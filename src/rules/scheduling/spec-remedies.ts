@@ -1,5 +1,5 @@
 import { sumOf } from '../../kube/collections.js';
-import type { Json } from '../../kube/json.js';
+import { textAt, type Json } from '../../kube/json.js';
 import { allContainers } from '../../kube/pods.js';
 import { describeAmount, formatAmount, isBytesResource, MIB, parseAmount } from '../../kube/quantity.js';
 import { formatRequirement } from '../../kube/selectors.js';
@@ -22,7 +22,10 @@ const LEAST_SHARE_KEPT = 0.1;
 const IMPLAUSIBLE_MILLICORES = 100_000;
 
 function requestOf({ resources }: Container, resource: string): number {
-  return parseAmount(resource, resources?.requests?.[resource] ?? resources?.limits?.[resource] ?? '0');
+  return parseAmount(
+    resource,
+    textAt(resources, 'requests', resource) ?? textAt(resources, 'limits', resource) ?? '0',
+  );
 }
 
 type Shortage = Obstacle & { type: 'resource' };

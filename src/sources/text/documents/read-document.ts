@@ -132,7 +132,7 @@ function readUnindented(paste: Paste, at: number, trouble: string): number {
   // The items of a list are read one by one, each from its own `apiVersion`.
   if (words.at(at + 2) === 'items:' || /^kind: \w*List /.test(words.text(at, at + 3))) return at + 3;
   const { entries, next, cut } = entriesFrom(words, at);
-  const kind = String(entries.find(({ key }) => key === 'kind')?.value);
+  const kind = String(entries.find(({ key }) => key === 'kind')?.value ?? 'object');
   const layout = layoutOf(kind);
   const sorted = entries.some(({ key }) => key === 'resourceVersion' || key === 'uid');
   const { object, doubts = [] } = layout ? reindent(entries, layout, sorted) : {};
