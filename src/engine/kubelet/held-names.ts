@@ -31,7 +31,7 @@ export function holdsImage(images: Images, name: string): boolean {
 }
 
 export function withImageAdded(images: Images, image: StoredImage): Images {
-  const next = images.concat(image);
+  const next = [...images, image];
   heldNames.set(next, addNames(namesOf(images), [image]));
   return next;
 }

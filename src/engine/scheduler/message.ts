@@ -5,15 +5,42 @@ import type { Preemption } from './preemption.js';
 
 export const NO_NODES_MESSAGE = 'no nodes available to schedule pods';
 
-/** Entries sort as text, count included, so "10 …" comes before "2 …". */
-function histogram(reasonsByNode: readonly (readonly string[])[]): string {
-  const counts = new Map<string, number>();
-  for (const reasons of reasonsByNode)
-    for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
-  return [...counts]
-    .map(([reason, count]) => `${count} ${reason}`)
-    .sort(compareText)
-    .join(', ');
+/** How many nodes give each reason. */
+export class Histogram {
+  private readonly counts = new Map<string, number>();
+
+  static of(reasonsByNode: readonly (readonly string[])[]): Histogram {
+    const histogram = new Histogram();
+    for (const reasons of reasonsByNode) histogram.count(reasons, 1);
+    return histogram;
+  }
+
+  get reasons(): Iterable<string> {
+    return this.counts.keys();
+  }
+
+  /** Entries sort as text, count included, so "10 …" comes before "2 …". */
+  get text(): string {
+    return [...this.counts]
+      .map(([reason, count]) => `${count} ${reason}`)
+      .sort(compareText)
+      .join(', ');
+  }
+
+  count(reasons: readonly string[], sign: 1 | -1): void {
+    for (const reason of reasons) {
+      const total = (this.counts.get(reason) ?? 0) + sign;
+      if (total === 0) this.counts.delete(reason);
+      else this.counts.set(reason, total);
+    }
+  }
+}
+
+/** What a node's rejection adds to the message. Older schedulers say nothing of a node that they did not look at. */
+export function countedReasons({ behaviour, plan }: Attempt, rejection: Rejection): readonly string[] {
+  return behaviour.narrowedOutReason || rejection !== plan.screening.narrowed?.others
+    ? rejection.reasons
+    : [];
 }
 
 function unavailable(nodeCount: number, why: string): string {
@@ -23,26 +50,20 @@ function unavailable(nodeCount: number, why: string): string {
 /** The text of the FailedScheduling event and of the PodScheduled condition. */
 export function failureMessage(
   attempt: Attempt,
-  rejections: readonly Rejection[],
+  reasons: Histogram,
   preemption: Preemption | undefined,
 ): string {
   const { behaviour, plan } = attempt;
-  const { narrowed, isError } = plan.screening;
-  if (isError) return rejections[0]!.reasons[0]!;
-  const counted = behaviour.narrowedOutReason
-    ? rejections
-    : rejections.filter((each) => each !== narrowed?.others);
+  if (plan.screening.isError) return plan.earlyRejection!.reasons[0]!;
   const why =
     plan.earlyRejection && behaviour.earlyRejectionUncounted
       ? plan.earlyRejection.reasons.join(', ')
-      : histogram(counted.map(({ reasons }) => reasons));
-  const filtering = unavailable(rejections.length, why);
+      : reasons.text;
+  const filtering = unavailable(plan.table.size, why);
   if (plan.earlyRejection && behaviour.earlyRejectionSuffix)
     return `${filtering} ${behaviour.earlyRejectionSuffix}`;
   if (!behaviour.preemptionInMessage || !preemption || 'best' in preemption) return filtering;
   const outcome =
-    'ineligible' in preemption
-      ? preemption.ineligible
-      : unavailable(rejections.length, histogram(preemption.futile));
+    'ineligible' in preemption ? preemption.ineligible : unavailable(plan.table.size, preemption.futile.text);
   return `${filtering} ${behaviour.preemptionMessagePrefix}preemption: ${outcome}${behaviour.preemptionMessageEnd}`;
 }

@@ -2,7 +2,7 @@ import { ensure, groupBy } from '../../kube/collections.js';
 import { sameJson } from '../../kube/json.js';
 import { spaced } from '../../kube/memo.js';
 import { zoneOf } from '../../kube/nodes.js';
-import { isFinished } from '../../kube/pods.js';
+import { isFinished, priorityOf } from '../../kube/pods.js';
 import { parseAmount } from '../../kube/quantity.js';
 import { keyOf } from '../../kube/reference.js';
 import type { ContainerStatus, Node, Pod } from '../../kube/types.js';
@@ -77,11 +77,15 @@ function takeSameRoom({ metadata, spec, status }: Pod, other: Pod): boolean {
 export class NodeTable {
   readonly nodes: Node[];
   readonly residents: (readonly Resident[])[];
-  /** Changes whenever anything on that node does. Never 0. */
+  /** Changes whenever anything on that node does, trial moves apart. Never 0. */
   readonly versions: Uint32Array;
   readonly census: Census;
   readonly images: ImageIndex;
   readonly facts: NodeFacts;
+  /** Changes whenever any of `versions` does. */
+  version = 0;
+  /** No pod on any node has less. */
+  lowestPriority: number;
   /** How many pods each node has. */
   readonly podCounts: Int32Array;
   /** How many nodes have a PreferNoSchedule taint. */
@@ -110,6 +114,7 @@ export class NodeTable {
     this.facts = new NodeFacts(this.nodes.length);
     this.podCounts = parent?.podCounts.slice() ?? new Int32Array(this.nodes.length);
     this.softTaintedCount = parent?.softTaintedCount ?? this.nodes.filter(isSoftTainted).length;
+    this.lowestPriority = parent?.lowestPriority ?? Infinity;
     this.heldColumns = copyOf(parent?.heldColumns);
     this.allocatableColumns = copyOf(parent?.allocatableColumns);
     this.requestedColumns = copyOf(parent?.requestedColumns);
@@ -190,7 +195,7 @@ export class NodeTable {
   }
 
   add(node: number, resident: Resident, move: Move = 'real'): void {
-    this.residents[node] = this.residents[node]!.concat(resident);
+    this.residents[node] = [...this.residents[node]!, resident];
     this.account(node, resident, 1, move);
   }
 
@@ -214,7 +219,7 @@ export class NodeTable {
     const node = this.numbers.get(after.metadata.name)!;
     const before = this.nodes[node]!;
     this.nodes[node] = after;
-    this.versions[node]!++;
+    this.touch(node);
     if (
       before.status.allocatable !== after.status.allocatable ||
       before.status.capacity !== after.status.capacity
@@ -254,7 +259,13 @@ export class NodeTable {
       this.vacatedPorts = sign === 1 ? others : [...others, ...demand.hostPorts];
     }
     this.census.count(group, node, sign, move);
+    this.lowestPriority = Math.min(this.lowestPriority, priorityOf(pod));
+    if (move === 'real') this.touch(node);
+  }
+
+  private touch(node: number): void {
     this.versions[node]!++;
+    this.version++;
   }
 }
 

@@ -1,12 +1,13 @@
-import { identityOf } from '../../kube/collections.js';
-import { claimNames, namedNodes } from '../../kube/pods.js';
+import { identityOf, sumOf } from '../../kube/collections.js';
+import { namedNodes } from '../../kube/pods.js';
 import type { Pod } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
-import { mayBeDisk } from './demand.js';
+import type { DeadEnd } from './dead-end.js';
 import { firstRejection, type NodeCheck, type PodContext, type Rejection, type Scorer } from './framework.js';
 import type { Lookups } from './lookups.js';
 import { PerNodeCache, WORTH_CACHING_AFTER } from './node-cache.js';
 import type { NodeTable } from './node-table.js';
+import { isExclusive, mountedClaims } from './plugins/claims.js';
 import { NODE_AFFINITY } from './plugins/node-affinity.js';
 import type { Profile } from './profile.js';
 import { screen, type Screening } from './screening.js';
@@ -55,8 +56,10 @@ export class Plan {
   readonly screening: Screening;
   /** The only nodes worth looking at, if the pod or its volumes name some. */
   readonly namedNodes: Int32Array | undefined;
-  /** What a claim allows depends on other pods and on the pod's own name, so such a plan serves once. */
+  /** Whether a claim for one pod alone is free depends on every other pod, so such a plan serves once. */
   readonly reusable: boolean;
+  /** Set once a pod of this plan has found no node and no victims. */
+  deadEnd: DeadEnd | undefined;
   private readonly context: PodContext;
   private readonly tallies: Tally[] = [];
   private readonly checks: NodeCheck[] = [];
@@ -78,7 +81,7 @@ export class Plan {
     const tally: PodContext['tally'] = (spec) =>
       this.tallies[this.tallies.push(table.census.open(spec)) - 1]!;
     this.context = { pod, demand, group, cluster, table, lookups, behaviour, profile, tally };
-    this.reusable = !pod.spec.volumes?.some(mayBeDisk) || claimNames(pod).length === 0;
+    this.reusable = !mountedClaims(cluster, pod).some(isExclusive);
 
     this.screening = screen(this.context);
     if (this.earlyRejection) return;
@@ -98,6 +101,15 @@ export class Plan {
   /** Set if the pod is turned away before any node is looked at. */
   get earlyRejection(): Rejection | undefined {
     return this.screening.rejection;
+  }
+
+  get triesPreemption(): boolean {
+    return this.profile.preempts && !this.screening.isError;
+  }
+
+  /** Changes whenever a count that it reads does. */
+  get talliesVersion(): number {
+    return sumOf(this.tallies, ({ version }) => version);
   }
 
   /** The first filter to reject the node, with nothing cached. A few releases add the reasons of all later ones. */

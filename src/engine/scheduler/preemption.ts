@@ -7,6 +7,7 @@ import type { Pod, PodDisruptionBudget } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
 import type { Attempt } from './attempt.js';
 import type { Rejection } from './framework.js';
+import { Histogram } from './message.js';
 import type { Resident } from './node-table.js';
 
 /** Added to each priority, so that more victims never sum to less than fewer. */
@@ -14,8 +15,12 @@ const PRIORITY_OFFSET = 2 ** 31;
 const MIN_CANDIDATES = 100;
 const CANDIDATE_SHARE = 0.1;
 /** After an early rejection the later plugins have no state, and taking the first victim off a node fails. */
-const UNPREPARED =
+export const UNPREPARED =
   'running RemovePod on PreFilter plugin "PodTopologySpread": reading "PreFilterPodTopologySpread" from cycleState: not found';
+
+export const NOT_HELPFUL = ['Preemption is not helpful for scheduling'];
+export const NO_VICTIMS = ['No preemption victims found for incoming pod'];
+export const NEVER_PREEMPTS = 'not eligible due to preemptionPolicy=Never.';
 
 /** A node where the pod would fit once the victims are gone. */
 export interface Candidate {
@@ -28,8 +33,8 @@ export type Preemption =
   /** Every candidate that is as good as the best. */
   | { readonly best: readonly Candidate[] }
   | { readonly ineligible: string }
-  /** For each node, why preempting there would not help. */
-  | { readonly futile: readonly (readonly string[])[] };
+  /** Why preempting would help on no node. */
+  | { readonly futile: Histogram };
 
 interface Occupant {
   readonly resident: Resident;
@@ -59,7 +64,16 @@ function overdrawing({ store }: Cluster, occupants: readonly Occupant[]): Set<Oc
   return found;
 }
 
+export function hasLowerPriority({ pod, plan }: Attempt, node: number): boolean {
+  const priority = priorityOf(pod);
+  return (
+    priority > plan.table.lowestPriority &&
+    plan.table.residents[node]!.some((each) => priorityOf(each.pod) < priority)
+  );
+}
+
 function lowerPriorityOn(cluster: Cluster, attempt: Attempt, node: number): Occupant[] {
+  if (!hasLowerPriority(attempt, node)) return [];
   return attempt.plan.table.residents[node]!.filter(({ pod }) => priorityOf(pod) < priorityOf(attempt.pod))
     .map((resident) => {
       const pod = cluster.store.at('Pod', resident.key) ?? resident.pod;
@@ -69,10 +83,11 @@ function lowerPriorityOn(cluster: Cluster, attempt: Attempt, node: number): Occu
 }
 
 /** Takes every lower pod off the node, then lets back as many as can stay: those under a budget first. */
-function victimsOn(cluster: Cluster, attempt: Attempt, node: number): Candidate | readonly string[] {
+export function victimsOn(cluster: Cluster, attempt: Attempt, node: number): Candidate | readonly string[] {
   const { table } = attempt.plan;
   const lower = lowerPriorityOn(cluster, attempt, node);
-  if (lower.length === 0) return ['No preemption victims found for incoming pod'];
+  if (lower.length === 0) return NO_VICTIMS;
+  const residents = table.residents[node]!;
   for (const { resident } of lower) table.remove(node, resident, 'trial');
   const hopeless = attempt.filter(node) ?? attempt.rejection(node);
   const guarded = overdrawing(cluster, lower);
@@ -85,6 +100,8 @@ function victimsOn(cluster: Cluster, attempt: Attempt, node: number): Candidate 
         return inTheWay;
       });
   for (const { resident } of victims) table.add(node, resident, 'trial');
+  // A trial leaves no trace, not even in the order of the pods.
+  table.residents[node] = residents;
   if (hopeless) return hopeless.reasons;
   if (attempt.behaviour.victimsSortedByImportance) victims.sort(moreImportantFirst);
   return {
@@ -124,7 +141,7 @@ function isLeaving({ behaviour }: Attempt, pod: Pod): boolean {
 }
 
 /** Older schedulers record nothing for a node that they did not look at, and so take it for a hopeful one. */
-function isWorthTrying({ behaviour, plan }: Attempt, rejection: Rejection): boolean {
+export function isWorthTrying({ behaviour, plan }: Attempt, rejection: Rejection): boolean {
   if (rejection === plan.earlyRejection) return plan.screening.triesPreemption ?? false;
   return rejection === plan.screening.narrowed?.others
     ? behaviour.narrowingNeedsEveryNode
@@ -137,13 +154,22 @@ function whyIneligible(
   rejections: readonly Rejection[],
 ): string | undefined {
   const { spec, status } = attempt.pod;
-  if (spec.preemptionPolicy === 'Never') return 'not eligible due to preemptionPolicy=Never.';
+  if (spec.preemptionPolicy === 'Never') return NEVER_PREEMPTS;
   const nominated = attempt.plan.table.numberOf(status.nominatedNodeName);
   if (nominated === undefined || !rejections[nominated]!.resolvable) return undefined;
   const victimsLeaving = lowerPriorityOn(cluster, attempt, nominated).some(({ pod }) =>
     isLeaving(attempt, pod),
   );
   return victimsLeaving ? 'not eligible due to a terminating pod on the nominated node.' : undefined;
+}
+
+function enoughCandidates(hopefulCount: number): number {
+  return Math.max(MIN_CANDIDATES, Math.floor(hopefulCount * CANDIDATE_SHARE));
+}
+
+/** Where among the hopeful nodes a sampled search starts. */
+export function drawStart({ random }: Cluster, hopefulCount: number): number {
+  return hopefulCount > enoughCandidates(hopefulCount) ? random.below(hopefulCount) : 0;
 }
 
 /** With `sampled`, it starts at a random node and stops once it has enough candidates, as the real search does. */
@@ -156,14 +182,11 @@ export function preempt(
   const ineligible = whyIneligible(cluster, attempt, rejections);
   if (ineligible) return { ineligible };
   const hopeful = rejections.flatMap((rejection, node) => (isWorthTrying(attempt, rejection) ? [node] : []));
-  if (
-    attempt.plan.earlyRejection &&
-    hopeful.some((node) => lowerPriorityOn(cluster, attempt, node).length > 0)
-  )
+  if (attempt.plan.earlyRejection && hopeful.some((node) => hasLowerPriority(attempt, node)))
     return { ineligible: UNPREPARED };
-  const enough = sampled ? Math.max(MIN_CANDIDATES, Math.floor(hopeful.length * CANDIDATE_SHARE)) : Infinity;
-  const offset = hopeful.length > enough ? cluster.random.below(hopeful.length) : 0;
-  const futile: (readonly string[])[] = rejections.map(() => ['Preemption is not helpful for scheduling']);
+  const enough = sampled ? enoughCandidates(hopeful.length) : Infinity;
+  const offset = sampled ? drawStart(cluster, hopeful.length) : 0;
+  const futile: (readonly string[])[] = rejections.map(() => NOT_HELPFUL);
   const candidates: Candidate[] = [];
   for (const node of [...hopeful.slice(offset), ...hopeful.slice(0, offset)]) {
     const result = victimsOn(cluster, attempt, node);
@@ -171,5 +194,7 @@ export function preempt(
     else futile[node] = result;
     if (candidates.length >= enough && candidates.some((each) => each.budgetViolations === 0)) break;
   }
-  return candidates.length > 0 ? { best: cheapest(candidates, cluster.nowMs) } : { futile };
+  return candidates.length > 0
+    ? { best: cheapest(candidates, cluster.nowMs) }
+    : { futile: Histogram.of(futile) };
 }

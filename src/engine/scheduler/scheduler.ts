@@ -7,6 +7,8 @@ import type { Cluster } from '../cluster.js';
 import type { Change } from '../store.js';
 import { Attempt, type Nominees } from './attempt.js';
 import { readSchedulerConfig, type SchedulerConfig } from './config.js';
+import { DeadEnd } from './dead-end.js';
+import { mayBeDisk } from './demand.js';
 import type { Rejection } from './framework.js';
 import { Lookups, SELECTING_KINDS } from './lookups.js';
 import { NO_NODES_MESSAGE } from './message.js';
@@ -24,6 +26,15 @@ const SELECTOR_INPUT_KINDS = new Set<string>(SELECTING_KINDS);
 /** Plans hold on to what they read from these. */
 const PLAN_INPUT_KINDS = new Set(['Namespace', 'CSINode', 'VolumeAttachment']);
 
+/** The plan of a pod that may mount a claim holds on to these too. */
+const STORAGE_KINDS = new Set([
+  'PersistentVolume',
+  'PersistentVolumeClaim',
+  'StorageClass',
+  'CSIDriver',
+  'CSIStorageCapacity',
+]);
+
 function isNominee(pod: Pod | undefined): pod is Pod {
   return !!pod?.status.nominatedNodeName && isUnscheduled(pod);
 }
@@ -38,6 +49,7 @@ export class Scheduler {
   private readonly plans = new PlanCache();
   private readonly lookups: Lookups;
   private plansEpoch = 0;
+  private storageVersion = 0;
   private lastKeyed: { readonly pod: Pod; readonly key: string } | undefined;
 
   constructor(
@@ -125,8 +137,18 @@ export class Scheduler {
   choose(pod: Pod): string | Failure {
     if (this.table.size === 0) return NO_NODES;
     const attempt = this.attempt(pod);
+    const { plan } = attempt;
+    const known = plan.deadEnd?.confirm(this.cluster, attempt);
+    // A search of all nodes that finds none ends where it began, so only a narrower one moves the next start.
+    if (known && !plan.namedNodes) return known;
     const node = this.search.choose(attempt, this.cluster.random);
-    return node === undefined ? failureOf(this.cluster, attempt, true) : this.table.nameOf(node);
+    if (node !== undefined) {
+      plan.deadEnd = undefined;
+      return this.table.nameOf(node);
+    }
+    const failure = known ?? failureOf(this.cluster, attempt, true);
+    if (failure.candidates.length === 0) plan.deadEnd ??= new DeadEnd(attempt);
+    return failure;
   }
 
   observe({ kind, key, before, after }: Change): void {
@@ -147,6 +169,8 @@ export class Scheduler {
       this.plans.clear();
     } else if (PLAN_INPUT_KINDS.has(kind)) {
       this.forgetPlans();
+    } else if (STORAGE_KINDS.has(kind)) {
+      this.storageVersion++;
     }
   }
 
@@ -172,8 +196,12 @@ export class Scheduler {
     this.plansEpoch = table.epoch;
     if (!this.lastKeyed || !sharePlanKey(this.lastKeyed.pod, pod))
       this.lastKeyed = { pod, key: planKeyOf(pod) };
+    // The claim of an ephemeral volume is named after its pod.
+    const storage = pod.spec.volumes?.some(mayBeDisk)
+      ? ` ${this.storageVersion} ${pod.spec.volumes.some(({ ephemeral }) => ephemeral) && pod.metadata.name}`
+      : '';
     return plans.get(
-      this.lastKeyed.key,
+      this.lastKeyed.key + storage,
       () => new Plan(this.cluster, table, this.lookups, this.profileOf(pod) ?? this.profiles[0]!, pod),
     );
   }

@@ -2,7 +2,7 @@ import { sumOf } from '../../kube/collections.js';
 import type { Cluster } from '../cluster.js';
 import type { Attempt } from './attempt.js';
 import type { Rejection } from './framework.js';
-import { failureMessage } from './message.js';
+import { countedReasons, failureMessage, Histogram } from './message.js';
 import { preempt, type Candidate } from './preemption.js';
 
 export interface NodeVerdict {
@@ -33,12 +33,12 @@ export interface Verdict {
 /** For an attempt that no node passed. */
 export function failureOf(cluster: Cluster, attempt: Attempt, sampled: boolean): Failure {
   const rejections = attempt.rejections() as Rejection[];
-  const preemption =
-    attempt.plan.profile.preempts && !attempt.plan.screening.isError
-      ? preempt(cluster, attempt, rejections, sampled)
-      : undefined;
+  const reasons = Histogram.of(rejections.map((rejection) => countedReasons(attempt, rejection)));
+  const preemption = attempt.plan.triesPreemption
+    ? preempt(cluster, attempt, rejections, sampled)
+    : undefined;
   return {
-    message: failureMessage(attempt, rejections, preemption),
+    message: failureMessage(attempt, reasons, preemption),
     candidates: preemption && 'best' in preemption ? preemption.best : [],
     plugins: new Set(rejections.map(({ plugin }) => plugin)),
   };

@@ -28,6 +28,10 @@ export function isBound({ metadata, spec, status }: PersistentVolumeClaim): bool
   return !!spec.volumeName && completed;
 }
 
+export function isExclusive({ claim }: MountedClaim): boolean {
+  return !!claim?.spec.accessModes?.includes('ReadWriteOncePod');
+}
+
 export function waitsForConsumer({ claim, storageClass }: MountedClaim): boolean {
   return !claim?.spec.volumeName && storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
 }

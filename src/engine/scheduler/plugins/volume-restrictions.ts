@@ -3,7 +3,7 @@ import { claimNames, isFinished } from '../../../kube/pods.js';
 import type { Pod, Volume } from '../../../kube/types.js';
 import { resolvable, type FilterPlugin, type PodContext } from '../framework.js';
 import type { Resident } from '../node-table.js';
-import { mountedClaims } from './claims.js';
+import { isExclusive, mountedClaims } from './claims.js';
 
 const NAME = 'VolumeRestrictions';
 const DISK_IN_USE = resolvable(NAME, 'node(s) had no available disk');
@@ -29,7 +29,7 @@ function exclusiveClaimHeld(context: PodContext, hasDisks: boolean): ((node: num
   const { pod, cluster, table, behaviour } = context;
   if (!behaviour.readWriteOncePod) return undefined;
   const exclusive = mountedClaims(cluster, pod)
-    .filter(({ claim }) => claim?.spec.accessModes?.includes('ReadWriteOncePod'))
+    .filter(isExclusive)
     .map(({ name }) => name);
   if (exclusive.length === 0) return undefined;
   const usesOf = (other: Pod): string[] => claimNames(other).filter((name) => exclusive.includes(name));

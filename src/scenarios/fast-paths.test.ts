@@ -1,0 +1,110 @@
+import { afterEach, expect, it, vi } from 'vitest';
+import type { Cluster } from '../engine/cluster.js';
+import { Progress } from '../engine/progress.js';
+import { LabelIndex, SelectorIndex } from '../engine/reach.js';
+import { DeadEnd } from '../engine/scheduler/dead-end.js';
+import { Lookups } from '../engine/scheduler/lookups.js';
+import { NodeTable } from '../engine/scheduler/node-table.js';
+import { Scheduler } from '../engine/scheduler/scheduler.js';
+import type { Failure } from '../engine/scheduler/verdict.js';
+import { randomCluster } from '../testing/random-clusters.js';
+import { recaptured, running } from '../testing/running.js';
+import { simulateUpgrade } from './upgrade.js';
+
+const shortcuts = vi.hoisted(() => ({ on: true }));
+
+vi.mock('../engine/kubelet/held-names.js', async (original) => {
+  const real = await original<typeof import('../engine/kubelet/held-names.js')>();
+  const { findImage } = await import('../engine/kubelet/image-store.js');
+  return {
+    ...real,
+    mayHoldImage: (images, name) => !shortcuts.on || real.mayHoldImage(images, name),
+    holdsImage: (images, name) => (shortcuts.on ? real.holdsImage(images, name) : !!findImage(images, name)),
+  };
+});
+
+const VERSIONS = ['1.21.2', '1.29.4', '1.34.3'];
+const seeds = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
+
+afterEach(() => {
+  vi.restoreAllMocks();
+  shortcuts.on = true;
+});
+
+function upgraded(seed: number, nodeCount: number, mostReplicas: number): unknown {
+  const { captured, manifests } = randomCluster(seed, nodeCount, mostReplicas);
+  const options = { seed, kubernetesVersion: VERSIONS[seed % VERSIONS.length], durations: {} };
+  const cluster = recaptured(running(captured, manifests, options));
+  return simulateUpgrade(cluster, { maxUnavailable: nodeCount > 100 ? '25%' : 1 + (seed % 3) });
+}
+
+function outline(choice: string | Failure): unknown {
+  return typeof choice === 'string' ? choice : [choice.message, choice.plugins, choice.candidates.length > 0];
+}
+
+/** Has each decision made again by a new scheduler, which has cached nothing. */
+function secondGuess(): { decisions: number; deadEnds: () => number } {
+  const { choose } = Scheduler.prototype;
+  const confirm = vi.spyOn(DeadEnd.prototype, 'confirm');
+  const seen = { decisions: 0, deadEnds: () => confirm.mock.results.filter(({ value }) => value).length };
+  vi.spyOn(Scheduler.prototype, 'choose').mockImplementation(function (this: Scheduler, pod) {
+    const { cluster, search } = this as unknown as { cluster: Cluster; search: { fork(): unknown } };
+    const twin = Object.create(cluster, { random: { value: cluster.random.fork() } }) as Cluster;
+    const fresh = Object.assign(new Scheduler(twin), { search: search.fork() });
+    const plain = choose.call(fresh, pod);
+    const choice = choose.call(this, pod);
+    expect(outline(choice)).toEqual(outline(plain));
+    expect([cluster.random, this['search']['nextStart']]).toEqual([
+      twin.random,
+      fresh['search']['nextStart'],
+    ]);
+    // Up to 100 nodes the sample is all of them, so the filters and scores that explain a pod must agree too.
+    if (typeof choice === 'string' && fresh.table.size <= 100)
+      expect(fresh.judge(pod).best).toContain(choice);
+    seen.decisions++;
+    return choice;
+  });
+  return seen;
+}
+
+it('makes every decision of an upgrade as a scheduler without caches does', () => {
+  const seen = secondGuess();
+  for (const seed of seeds(12)) upgraded(seed, 7, 9);
+  expect(seen.decisions).toBeGreaterThan(1000);
+  expect(seen.deadEnds()).toBeGreaterThan(100);
+}, 60_000);
+
+it('does so too where it samples the nodes, and caches for each', () => {
+  const seen = secondGuess();
+  upgraded(4, 110, 80);
+  expect(seen.decisions).toBeGreaterThan(300);
+}, 60_000);
+
+function turnOffShortcuts(): void {
+  shortcuts.on = false;
+  const { observe } = Progress.prototype;
+  vi.spyOn(Progress.prototype, 'observe').mockImplementation(function (this: Progress, change) {
+    observe.call(this, change);
+    void this.lastMs;
+  });
+  vi.spyOn(SelectorIndex.prototype, 'near').mockImplementation(function (this: SelectorIndex<unknown>) {
+    return [...this['filed'].keys()];
+  });
+  vi.spyOn(LabelIndex.prototype, 'within').mockImplementation(function (this: LabelIndex<unknown>) {
+    return this['subjects'].keys();
+  });
+  vi.spyOn(Scheduler.prototype, 'hasRoomForAll').mockReturnValue(false);
+  vi.spyOn(Scheduler.prototype, 'podCountOn').mockReturnValue(undefined);
+  vi.spyOn(DeadEnd.prototype, 'confirm').mockReturnValue(undefined);
+  vi.spyOn(Lookups.prototype, 'sureSlots').mockImplementation(({ size }) => new Float64Array(size));
+  vi.spyOn(NodeTable.prototype, 'portUses').mockImplementation(function (this: NodeTable) {
+    return new Float64Array(this.size).fill(1);
+  });
+}
+
+it('gives the same upgrade with no index and no shortcut', () => {
+  const fast = seeds(16).map((seed) => upgraded(seed, 7, 12));
+  turnOffShortcuts();
+  expect(seeds(16).map((seed) => upgraded(seed, 7, 12))).toEqual(fast);
+  expect(new Set(fast.map(({ outcome }) => outcome))).toEqual(new Set(['completed', 'stalled']));
+}, 60_000);
