@@ -7,7 +7,7 @@ import { checkReplicas, RUN_LIMITS } from '../kube/limits.js';
 import { mergePatch, strategicMerge } from '../kube/patch.js';
 import { isFinished } from '../kube/pods.js';
 import { describeRef, keyOf, refOf, type ObjectRef } from '../kube/reference.js';
-import { formatTimestamp, parseTimestamp, SECOND_MS } from '../kube/time.js';
+import { formatTimestamp, MAX_SECONDS, parseTimestamp, SECOND_MS } from '../kube/time.js';
 import type { KubeObject, Pod } from '../kube/types.js';
 import { originOf, toView, wholeOf } from '../kube/view.js';
 import { countOf, listOf } from '../kube/wording.js';
@@ -195,7 +195,9 @@ export function applyObject(cluster: Cluster, manifest: Json, defaultNamespace?:
 /** Marks a running pod for its kubelet to stop. One that never reached a node, or has finished, goes at once. */
 export function deletePod(cluster: Cluster, pod: Pod, graceSeconds?: number): void {
   cluster.start();
-  const grace = graceSeconds ?? pod.spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+  const stated = graceSeconds ?? pod.spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+  // The API server takes a negative period for one second.
+  const grace = stated < 0 ? 1 : Math.min(stated, MAX_SECONDS);
   if (grace === 0 || !pod.spec.nodeName || isFinished(pod)) return cluster.store.remove(pod);
   const deadlineMs = cluster.nowMs + grace * SECOND_MS;
   if ((parseTimestamp(pod.metadata.deletionTimestamp) ?? Infinity) <= deadlineMs) return;

@@ -1,7 +1,7 @@
 import { ensure } from '../kube/collections.js';
 import { checkMemory, checkRunSize } from '../kube/limits.js';
 import type { ObjectRef } from '../kube/reference.js';
-import { formatTimestamp } from '../kube/time.js';
+import { checkClock, formatTimestamp } from '../kube/time.js';
 import type { Behaviour } from '../kube/versions.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { Agenda } from './agenda.js';
@@ -179,6 +179,7 @@ export class Cluster {
         if (Number.isFinite(endMs)) this.clockMs = endMs;
         return nextMs === undefined ? 'idle' : 'elapsed';
       }
+      checkClock(nextMs);
       this.clockMs = nextMs;
       this.agenda.fireTimers(nextMs);
     }
@@ -186,7 +187,6 @@ export class Cluster {
   }
 
   private checkLimits(): void {
-    checkMemory();
     checkRunSize(this.store.count('Pod') + this.store.count('Node'), this.trace.length, this.stepsTaken);
   }
 

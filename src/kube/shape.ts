@@ -1,6 +1,7 @@
 import { InputError } from './errors.js';
 import { isJson, isWrittenAlike, type Json } from './json.js';
 import { parseQuantity, resolveIntOrPercent } from './quantity.js';
+import { MAX_SECONDS } from './time.js';
 
 /** Equal parts of many objects, each kept once. */
 export type InternPool = Map<string | Shape<unknown>, unknown>;
@@ -73,9 +74,8 @@ export const int32 = wholeNumber(-MAX_INT32 - 1, MAX_INT32, 'a number that fits 
 /** For a field in which the API server accepts no negative number. */
 export const count = wholeNumber(0, MAX_INT32, `a number from 0 to ${MAX_INT32}`);
 
-/** The API takes 64 bits of seconds, which is more than a date can hold. 68 years are as good as for ever. */
 export const seconds: Shape<number> = {
-  read: (value, pool) => Math.max(-MAX_INT32, Math.min(integer.read(value, pool), MAX_INT32)),
+  read: (value, pool) => Math.max(-MAX_SECONDS, Math.min(integer.read(value, pool), MAX_SECONDS)),
 };
 
 /** Text that says what an object is, or which. */

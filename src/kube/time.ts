@@ -12,6 +12,11 @@ const MAX_DURATION_LENGTH = 64;
 /** RFC 3339 has four digits for the year. Date takes six, and then throws on a sum that goes a little further. */
 const [FIRST_TIME_MS, LAST_TIME_MS] = [Date.parse('0000-01-01T00:00:00Z'), Date.UTC(10_000, 0, 1)];
 
+/** The API takes 64 bits of seconds, which is more than a date can hold. 68 years are as good as for ever. */
+export const MAX_SECONDS = 2 ** 31 - 1;
+const END_OF_RUNS_MS = Date.UTC(9999, 0, 1);
+const END_OF_CAPTURES_MS = Date.UTC(2200, 0, 1);
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 
 // A run reads and writes the same few moments over and over.
@@ -26,6 +31,16 @@ export function parseTimestamp(text: string | undefined): number | undefined {
 /** RFC 3339 as the API server writes it; a fraction appears only when there is one. */
 export function formatTimestamp(timeMs: number): string {
   return formatDate(timeMs);
+}
+
+/** Objects record their times with four digits for the year. */
+export function checkClock(timeMs: number): void {
+  if (timeMs > END_OF_RUNS_MS) throw new InputError('this would run past the year 9999');
+}
+
+/** One stray date must not become the present, and make all else in its source look stale. */
+export function couldBeNow(timeMs: number): boolean {
+  return timeMs > 0 && timeMs < END_OF_CAPTURES_MS;
 }
 
 function isDuration(text: string): boolean {

@@ -9,7 +9,7 @@ import { MAX_ARRIVING_IMAGES } from '../scenarios/images.js';
 import { MAX_PLACED_PODS } from '../scenarios/place.js';
 import { formatSize, LIMITS } from '../sources/limits.js';
 import { fileOf, loadStdin } from '../testing/files.js';
-import { clusterOf, nodes, workload } from '../testing/objects.js';
+import { clusterOf, CREATED_AT, nodes, pod, workload } from '../testing/objects.js';
 import { MERGE_PATCH, serving } from '../testing/serving.js';
 import { diagnose } from './diagnose.js';
 import { load } from './load.js';
@@ -117,6 +117,16 @@ describe('a scenario', () => {
     onTestFinished(() => void Object.assign(RUN_LIMITS, before));
     Object.assign(RUN_LIMITS, lowered);
     await expect(play(applying(20).replace(/]$/, ', { cordon: n, repeat: 5000 }]'))).rejects.toThrow(message);
+  });
+});
+
+it('takes no absurd date for the present, and no absurd grace period for a date', async () => {
+  const metadata = { creationTimestamp: '9999-12-31T23:59:59Z' };
+  const double = await load({ objects: [...nodes(1), pod('stray', { on: 'node-1', metadata })] });
+  const drain = { scenario: 'drain', nodes: ['node-1'], force: true, gracePeriodSeconds: 1e15 } as const;
+  expect(await simulate(double, drain)).toMatchObject({
+    outcome: 'completed',
+    cluster: { capturedAt: CREATED_AT },
   });
 });
 

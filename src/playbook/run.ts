@@ -2,7 +2,7 @@ import type { Cluster } from '../engine/cluster.js';
 import { catchUpRestarts } from '../engine/kubelet/operations.js';
 import { settle } from '../engine/settle.js';
 import { InputError } from '../kube/errors.js';
-import { formatDuration, parseDuration, SECOND_MS } from '../kube/time.js';
+import { checkClock, formatDuration, parseDuration, SECOND_MS } from '../kube/time.js';
 import { countOf } from '../kube/wording.js';
 import { recordOf, type Simulation } from '../scenarios/simulation.js';
 import { perform } from './act.js';
@@ -10,9 +10,6 @@ import { judge, type Verdict } from './check.js';
 import { millisOf } from './fields.js';
 import { located, type Playbook } from './parse.js';
 import { ACTION_NAMES, CHECK_NAMES, type Step } from './schema.js';
-
-/** Objects record their times with four digits for the year. */
-const END_OF_TIME_MS = Date.UTC(9999, 0, 1);
 
 export interface Expectation extends Verdict {
   readonly line: number;
@@ -25,7 +22,7 @@ export interface PlaybookResult extends Simulation {
 }
 
 function runFor(cluster: Cluster, forMs: number): void {
-  if (cluster.nowMs + forMs > END_OF_TIME_MS) throw new InputError('this would run past the year 9999');
+  checkClock(cluster.nowMs + forMs);
   cluster.run({ forMs });
 }
 

@@ -4,6 +4,7 @@ import { isJson, textAt, type Json } from '../kube/json.js';
 import { kindInfo, kindKeyOf, kindNamed } from '../kube/kinds.js';
 import { keyOf } from '../kube/reference.js';
 import type { InternPool } from '../kube/shape.js';
+import { couldBeNow } from '../kube/time.js';
 import type { KubeObject } from '../kube/types.js';
 import { originOf, toView, type Origin } from '../kube/view.js';
 import { LAST_APPLIED_ANNOTATION } from '../kube/views/meta.js';
@@ -140,7 +141,7 @@ export class SnapshotBuilder {
       const view = toView(whole, { origin, pool: this.pool, reload: again });
       this.objects.keepNewest(view);
       if (whole !== written && view.kind === 'Node') this.nodesWithoutPodLimit.add(view.metadata.name);
-      this.newestMs = Math.max(this.newestMs, newestTimeMs(view));
+      this.noteTime(newestTimeMs(view));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const name = [textAt(object, 'kind'), textAt(object, 'metadata', 'name')].filter(Boolean).join(' ');
@@ -156,7 +157,11 @@ export class SnapshotBuilder {
 
   observe(observation: Observation): void {
     this.observations.push(observation);
-    this.newestMs = Math.max(this.newestMs, observation.timeMs ?? -Infinity);
+    this.noteTime(observation.timeMs ?? -Infinity);
+  }
+
+  private noteTime(timeMs: number): void {
+    if (timeMs > this.newestMs && couldBeNow(timeMs)) this.newestMs = timeMs;
   }
 
   /** What has been added so far. */

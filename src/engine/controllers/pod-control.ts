@@ -124,6 +124,9 @@ export class PodControl implements Component {
     if (this.cluster.store.count('Pod') + copies > MAX_PODS) {
       const message = `Error creating: the double holds at most ${MAX_PODS.toLocaleString('en-US')} pods`;
       this.cluster.record({ type: 'Warning', reason: 'FailedCreate', subject: refOf(owner), message });
+      this.cluster.assume(
+        `Pods past the limit of ${MAX_PODS.toLocaleString('en-US')} are not made. A real cluster would make them.`,
+      );
       return undefined;
     }
     const key = revision === undefined ? idOf(owner) : `${idOf(owner)} ${revision}`;

@@ -52,7 +52,7 @@ function resourceRejection(
   const held = others.map((other) => requestsOf(other, behaviour));
   for (const [resource, requested] of [['pods', 1] as const, ...requestsOf(pod, behaviour)]) {
     // The kubelet leaves a resource that it does not know to the scheduler.
-    if (requested === 0 || allocatable?.[resource] === undefined) continue;
+    if (requested === 0 || typeof allocatable?.[resource] !== 'string') continue;
     const capacity = amountIn(allocatable, resource);
     const used = resource === 'pods' ? others.length : sumOf(held, (amounts) => amounts.get(resource) ?? 0);
     if (used + requested <= capacity) continue;

@@ -1,7 +1,7 @@
 import { InputError } from '../../kube/errors.js';
 import { isJson, type Json } from '../../kube/json.js';
 import { anyMap, flag, integer, list, orElse, record, required, text, type Infer } from '../../kube/shape.js';
-import { parseTimestamp } from '../../kube/time.js';
+import { couldBeNow, parseTimestamp } from '../../kube/time.js';
 import type { Origin } from '../../kube/view.js';
 import { logKey } from '../../snapshot/logs.js';
 import type { SourceKind } from '../../snapshot/snapshot.js';
@@ -51,7 +51,8 @@ function readHeader(reading: Reading, source: string, value: Json): Header {
   for (const each of facts.notChecked) builder.notChecked.push(each);
   for (const each of facts.skipped) builder.skipped.push(each);
   builder.serverVersion = facts.kubernetesVersion ?? builder.serverVersion;
-  reading.noteTime(parseTimestamp(facts.capturedAt));
+  const capturedAtMs = parseTimestamp(facts.capturedAt);
+  reading.noteTime(capturedAtMs !== undefined && couldBeNow(capturedAtMs) ? capturedAtMs : undefined);
   if (facts.partial) reading.noteGap(facts.partial);
   return facts;
 }

@@ -1,7 +1,7 @@
 import { groupBy, unique } from '../../kube/collections.js';
 import type { Json } from '../../kube/json.js';
 import { kindInfo } from '../../kube/kinds.js';
-import { DAY_MS, formatDuration, formatTimestamp, tryParseDuration } from '../../kube/time.js';
+import { couldBeNow, DAY_MS, formatDuration, formatTimestamp, tryParseDuration } from '../../kube/time.js';
 import type { Form, Origin } from '../../kube/view.js';
 import { countOf } from '../../kube/wording.js';
 import type { SnapshotBuilder } from '../../snapshot/builder.js';
@@ -160,7 +160,8 @@ export class Paste {
     }
     builder.serverVersion ??= this.session.serverVersion;
     const { nowMs } = this.session;
-    if (nowMs !== undefined) builder.capturedAtMs = Math.max(builder.capturedAtMs ?? 0, nowMs);
+    if (nowMs !== undefined && couldBeNow(nowMs))
+      builder.capturedAtMs = Math.max(builder.capturedAtMs ?? 0, nowMs);
   }
 
   /** Output that shows no namespace is in the one where the rest of the paste puts its objects, if that is just one. */
