@@ -21,7 +21,7 @@ export function memoized<K, V>(compute: (key: K) => V): (key: K) => V {
 export function joiner(separator: string): (left: string, right: string) => string {
   const byLeft = new Map<string, Map<string, string>>();
   let count = 0;
-  return (left, right) => {
+  const find = (left: string, right: string): string => {
     let byRight = byLeft.get(left);
     const known = byRight?.get(right);
     if (known !== undefined) return known;
@@ -34,6 +34,21 @@ export function joiner(separator: string): (left: string, right: string) => stri
     const joined = left + separator + right;
     byRight.set(right, joined);
     return joined;
+  };
+  // Work on one object asks for its key and its owner's, many times over.
+  let last = { left: '', right: '', joined: separator };
+  let previous = { ...last };
+  return (left, right) => {
+    if (right === last.right && left === last.left) return last.joined;
+    const entry = previous;
+    previous = last;
+    last = entry;
+    if (right !== entry.right || left !== entry.left) {
+      entry.joined = find(left, right);
+      entry.left = left;
+      entry.right = right;
+    }
+    return entry.joined;
   };
 }
 

@@ -131,8 +131,12 @@ export class ObjectSet {
     after: KubeObject | undefined,
   ): void {
     refile(this.byKind, key, before && kind, after && kind, after);
-    refile(this.byNamespace, key, namespaceBucket(kind, before), namespaceBucket(kind, after), after);
-    refile(this.byController, key, controllerBucket(kind, before), controllerBucket(kind, after), after);
+    // One key has one namespace, and most writes leave the owners alone.
+    const namespace = namespaceBucket(kind, after ?? before);
+    refile(this.byNamespace, key, before && namespace, after && namespace, after);
+    const owner = controllerBucket(kind, after);
+    const sameOwner = before && after && before.metadata.ownerReferences === after.metadata.ownerReferences;
+    refile(this.byController, key, sameOwner ? owner : controllerBucket(kind, before), owner, after);
     if (kind === 'Pod') refile(this.podsByNode, key, nodeBucket(before), nodeBucket(after), after);
   }
 
