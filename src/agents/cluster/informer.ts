@@ -1,5 +1,6 @@
 import { textAt, type Json } from '../../kube/json.js';
 import { SECOND_MS } from '../../kube/time.js';
+import { ConnectionError } from '../../sources/live/connection.js';
 import { hasStatus, type ClusterReader, type Selection, type WatchEvent } from './api.js';
 import { backOffMs, pause } from './back-off.js';
 
@@ -7,6 +8,8 @@ import { backOffMs, pause } from './back-off.js';
 const WATCH_SECONDS = 90;
 /** A watch that lasted this long worked, however it ended. */
 const STEADY_MS = SECOND_MS;
+/** Knocking costs a server that is down nothing, so its return is noticed within a few seconds. */
+const MOST_COUNTED_WHILE_DOWN = 4;
 
 export interface InformerOptions<T> extends Selection {
   /** What to keep of an object; undefined keeps nothing. To report no change, give `before` back. */
@@ -76,6 +79,7 @@ export class Informer<T> {
       }
       if (performance.now() - watchedFromMs >= STEADY_MS) failures = 0;
       else failures++;
+      if (failure instanceof ConnectionError) failures = Math.min(failures, MOST_COUNTED_WHILE_DOWN);
       if (failure === undefined && failures === 0) continue;
       this.watching = false;
       await pause(backOffMs(Math.max(failures, 1), failure), signal);
