@@ -152,6 +152,7 @@ export class Cluster {
   }
 
   record({ type, reason, subject, node, message }: Omit<TraceEvent, 'atMs'>): void {
+    checkMemory();
     const event = { atMs: this.clockMs, type, reason, subject, node, message };
     if (this.traceFilter?.(event) ?? true) this.trace.push(event);
   }

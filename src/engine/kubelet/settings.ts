@@ -1,6 +1,7 @@
 import { InputError } from '../../kube/errors.js';
 import { isJson, type Json } from '../../kube/json.js';
 import { parseQuantity } from '../../kube/quantity.js';
+import { int32 } from '../../kube/shape.js';
 import { parseDuration, SECOND_MS } from '../../kube/time.js';
 import { MAX_BACK_OFF_MS } from './back-off.js';
 
@@ -55,6 +56,7 @@ function wholeNumber(lowest: number, highest = Infinity): (value: unknown) => vo
   return (value) => {
     const inRange = Number.isInteger(value) && Number(value) >= lowest && Number(value) <= highest;
     expect(inRange, `a whole number ${range}`, value);
+    int32.read(value, new Map());
   };
 }
 
