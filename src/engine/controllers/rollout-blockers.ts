@@ -40,10 +40,10 @@ function containerTrouble({ status }: Pod): string | undefined {
   if (name === undefined) return undefined;
   const ended = state?.terminated ?? lastState?.terminated;
   const exit = ended
-    ? `, after it last ended with ${ended.reason ?? 'Error'} (exit code ${ended.exitCode})`
+    ? `, after it last ended with ${ended.reason ?? 'Error'} (exit code ${ended.exitCode ?? 'unknown'})`
     : '';
   const now = state?.waiting
-    ? `is in ${state.waiting.reason}`
+    ? `is in ${state.waiting.reason ?? 'Waiting'}`
     : state?.running
       ? 'runs but is not ready'
       : 'is down';
