@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../kube/errors.js';
 import { isJson, listAt, textAt, type Json } from '../../kube/json.js';
 import { SECOND_MS } from '../../kube/time.js';
@@ -7,6 +8,8 @@ import type { Environment, Target } from '../../sources/live/kubeconfig.js';
 
 const TIMEOUT_MS = 70 * SECOND_MS;
 const PAGE_ITEMS = 500;
+const FIRST_PAGE_RETRY_MS = 50;
+const BUSY_STATUSES = [429, 500, 502, 503, 504];
 
 /** Any answer but 2xx. A lost connection is a `ConnectionError`. */
 export class ApiError extends InputError {
@@ -36,6 +39,8 @@ export interface Selection {
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
   readonly pageItems?: number;
+  /** How often a page is asked for again when the server is busy. A long list might otherwise never reach its end. */
+  readonly pageRetries?: number;
 }
 
 export interface WatchEvent {
@@ -90,7 +95,7 @@ function eventIn(line: string, what: string): WatchEvent {
   throw new ApiError(Number(object.code), `${what}: ${textAt(object, 'message') ?? 'the watch failed'}`);
 }
 
-/** The Kubernetes API for programs that run for weeks. It never retries: informers and queues do that. */
+/** The Kubernetes API for programs that run for weeks. Unless asked, it never retries: informers and queues do that. */
 export class ClusterApi {
   /** Told of each request as it ends, for metrics. The status is 0 if there was no answer. */
   onRequest: ((method: string, status: number) => void) | undefined;
@@ -137,7 +142,11 @@ export class ClusterApi {
   async list(selection: Selection, onItem: (item: Json) => void, signal?: AbortSignal): Promise<string> {
     const limit = String(selection.pageItems ?? PAGE_ITEMS);
     for (let token = ''; ;) {
-      const page = await this.get(urlOf(selection, { limit, continue: token }), signal);
+      const page = await this.getPage(
+        urlOf(selection, { limit, continue: token }),
+        selection.pageRetries ?? 0,
+        signal,
+      );
       const next = textAt(page, 'metadata', 'continue') ?? '';
       if (!(Array.isArray(page.items) || page.items === null) || (next && next === token)) {
         throw new ApiError(200, `GET ${selection.path}: the answer is not a list`);
@@ -181,5 +190,18 @@ export class ClusterApi {
         for (const line of lines) if (line.trim()) options.onEvent(eventIn(line, what));
       }
     });
+  }
+
+  private async getPage(url: string, retries: number, signal?: AbortSignal): Promise<Json> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.get(url, signal);
+      } catch (error) {
+        if (failures >= retries || !(error instanceof ApiError) || !BUSY_STATUSES.includes(error.status))
+          throw error;
+        const delayMs = Math.min(error.retryAfterMs ?? FIRST_PAGE_RETRY_MS * 2 ** failures, TIMEOUT_MS);
+        await sleep(delayMs, undefined, { signal });
+      }
+    }
   }
 }
