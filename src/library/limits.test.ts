@@ -1,4 +1,6 @@
+import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { MAX_BODY_BYTES } from '../apiserver/http.js';
 import { MAX_NESTING, RUN_LIMITS } from '../kube/limits.js';
@@ -7,7 +9,7 @@ import { MAX_ALIAS_USES } from '../playbook/parse.js';
 import { MAX_REPEATS } from '../playbook/schema.js';
 import { MAX_ARRIVING_IMAGES } from '../scenarios/images.js';
 import { MAX_PLACED_PODS } from '../scenarios/place.js';
-import { formatSize, LIMITS } from '../sources/limits.js';
+import { formatSize, LIMITS, MIB } from '../sources/limits.js';
 import { fileOf, loadStdin } from '../testing/files.js';
 import { clusterOf, CREATED_AT, nodes, pod, workload } from '../testing/objects.js';
 import { MERGE_PATCH, serving } from '../testing/serving.js';
@@ -128,6 +130,14 @@ it('takes no absurd date for the present, and no absurd grace period for a date'
     outcome: 'completed',
     cluster: { capturedAt: CREATED_AT },
   });
+});
+
+it('refuses a gzip bomb by what it has expanded so far, however much follows it', async () => {
+  const { expansionFreeBytes } = LIMITS;
+  onTestFinished(() => void Object.assign(LIMITS, { expansionFreeBytes }));
+  LIMITS.expansionFreeBytes = MIB;
+  const bomb = gzipSync(Buffer.concat([Buffer.alloc(8 * MIB), randomBytes(MIB)]));
+  await expect(loadStdin(bomb)).rejects.toThrow('expands past the limit of 500 times its size');
 });
 
 it('loses only the observation that was damaged in a capture', async () => {

@@ -34,11 +34,17 @@ export function streamOf(bytes: Bytes): Readable {
   return Readable.from(chunks(), { objectMode: false });
 }
 
-/** Counts what comes out of one compressed file, and refuses a bomb. */
-export function expansionGuard(packedBytes: number, source: string): (chunkBytes: number) => void {
-  const byRatio = Math.max(LIMITS.expansionFreeBytes, packedBytes * LIMITS.expansionRatio);
+/**
+ * Counts what comes out of one compressed file, and refuses a bomb. Told how much has gone in so far, it refuses a
+ * large one as soon as a small one.
+ */
+export function expansionGuard(
+  packedBytes: number,
+  source: string,
+): (chunkBytes: number, takenBytes?: number) => void {
   let expandedBytes = 0;
-  return (chunkBytes) => {
+  return (chunkBytes, takenBytes = packedBytes) => {
+    const byRatio = Math.max(LIMITS.expansionFreeBytes, takenBytes * LIMITS.expansionRatio);
     expandedBytes += chunkBytes;
     if (expandedBytes <= Math.min(byRatio, LIMITS.expandedBytes)) return;
     const limit =
@@ -86,15 +92,15 @@ export async function* decompress(
   source: string,
 ): AsyncIterable<Uint8Array> {
   const guard = expansionGuard(bytes.size, source);
-  for await (const chunk of packing === 'gzip' ? gunzip(bytes) : unxz(bytes)) {
-    guard(chunk.length);
+  // Errors reach the reader through the last stream.
+  const gunzip =
+    packing === 'gzip'
+      ? pipeline(streamOf(bytes), createGunzip({ chunkSize: MIB / 4 }), () => {})
+      : undefined;
+  for await (const chunk of gunzip ? drained(gunzip) : unxz(bytes)) {
+    guard(chunk.length, gunzip?.bytesWritten);
     yield chunk;
   }
-}
-
-function gunzip(bytes: Bytes): AsyncIterable<Uint8Array> {
-  // Errors reach the reader through the last stream.
-  return drained(pipeline(streamOf(bytes), createGunzip({ chunkSize: MIB / 4 }), () => {}));
 }
 
 async function* unxz(bytes: Bytes): AsyncIterable<Uint8Array> {
