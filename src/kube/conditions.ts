@@ -5,8 +5,11 @@ interface HasConditions {
   readonly status: { readonly conditions?: readonly Condition[] };
 }
 
+/** A condition without a status says nothing, and must not pass for one that is not True. */
 export function conditionOf(object: HasConditions, type: string): Condition | undefined {
-  return object.status.conditions?.find((condition) => condition.type === type);
+  return object.status.conditions?.find(
+    (condition) => condition.type === type && condition.status !== undefined,
+  );
 }
 
 export function isConditionTrue(object: HasConditions, type: string): boolean {

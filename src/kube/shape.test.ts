@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { merged, node, pod, workload } from '../testing/objects.js';
+import { conditionOf } from './conditions.js';
 import { sameJson, type Json } from './json.js';
 import { matchesSelector } from './selectors.js';
 import type { Deployment, Node, Pod } from './types.js';
@@ -33,9 +34,9 @@ it('reads a grace period that no date can hold as 68 years, and serves it as it 
   expect(wholeOf(view)).toMatchObject({ spec: { terminationGracePeriodSeconds: 2 ** 62 } });
 });
 
-it('leaves out a condition that has no status', () => {
+it('takes a condition that has no status for none', () => {
   const view = toView(node('a', { status: { conditions: [{ type: 'Ready' }] } })) as Node;
-  expect(view.status.conditions).toEqual([]);
+  expect(conditionOf(view, 'Ready')).toBeUndefined();
 });
 
 it.each(['__proto__', 'constructor', 'toString'])('takes %s for a key like any other', (key) => {

@@ -31,7 +31,7 @@ export function withoutSecretValues(secret: Json): Json {
 /** `kind: pod` would otherwise be filed away as a kind of its own, and look as if it had been read. */
 function checkSpelling(kind: string, apiVersion = 'v1'): void {
   if (apiVersion.includes('.')) return;
-  const meant = kindNamed(kind.replace(/\W/g, ''));
+  const meant = kindNamed(kind.normalize('NFKC').replace(/\W/g, ''));
   if (meant && meant !== kind) throw new InputError(`kind: expected ${meant}, found ${JSON.stringify(kind)}`);
 }
 

@@ -67,9 +67,7 @@ export const conditionFields = {
   lastTransitionTime: text,
 };
 const condition = record({ ...conditionFields, lastUpdateTime: text, lastHeartbeatTime: text });
-/** A condition without a status says nothing, and must not pass for one that is not True. */
-export const hasStatus = ({ status }: { status?: string }): boolean => status !== undefined;
-export const conditions = list(condition, hasStatus);
+export const conditions = list(condition);
 
 export type Labels = Infer<typeof labels>;
 export type ResourceList = Infer<typeof resourceList>;

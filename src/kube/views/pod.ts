@@ -12,7 +12,7 @@ import {
   text,
   type Infer,
 } from '../shape.js';
-import { conditionFields, hasStatus, metadataFields, objectFields, resourceList } from './meta.js';
+import { conditionFields, metadataFields, objectFields, resourceList } from './meta.js';
 import { podSpec, resources } from './pod-spec.js';
 
 /** Longer annotations on pods are network status and the like: unique to each pod, and read by nothing here. */
@@ -60,7 +60,7 @@ export const pod = record({
     nominatedNodeName: text,
     startTime: text,
     qosClass: text,
-    conditions: list(record(conditionFields), hasStatus),
+    conditions: list(record(conditionFields)),
     containerStatuses: list(containerStatus),
     initContainerStatuses: list(containerStatus),
   }),
