@@ -42,6 +42,8 @@ function microTime(): string {
 
 export class Election {
   readonly identity = `${hostname()}_${randomUUID()}`;
+  /** Why the last try at the lease failed, if it did. */
+  problem: string | undefined;
   /** The lease as last read. It runs from when we first saw it so, whatever another machine's clock wrote in it. */
   private seen = { record: '', holder: '', expiresAtMs: 0 };
   private term: Term | undefined;
@@ -131,6 +133,7 @@ export class Election {
         if (!hasStatus(error, 404)) throw error;
         return undefined;
       });
+      this.problem = undefined;
       // The holder of a lease that was deleted may not know yet, so what was last seen still counts.
       if (lease) this.observe(lease);
       const { holder, expiresAtMs } = this.seen;
@@ -142,6 +145,7 @@ export class Election {
       return true;
     } catch (error) {
       if (!signal.aborted && !hasStatus(error, 409)) {
+        this.problem = `cannot read or write the lease: ${messageOf(error)}`;
         this.log.warn('cannot read or write the lease', { error: messageOf(error) });
       }
       return false;

@@ -40,6 +40,7 @@ export class Fleet {
   private readonly hub: Hub;
   private readonly metrics: FleetMetrics;
   private controller: Controller | undefined;
+  private election: Election | undefined;
   private changeCount = 0;
 
   constructor(
@@ -63,7 +64,7 @@ export class Fleet {
         (await serveEndpoints(listen, {
           registry: this.metrics.registry,
           whyUnhealthy: () => (this.controller?.stuck ? 'a worker is stuck' : hub.whyStalled()),
-          whyUnready: () => hub.whyStale(),
+          whyUnready: () => hub.whyStale() ?? this.election?.problem,
         }));
       log.info(confirm ? 'starting' : 'starting a dry run: nothing is written without --confirm', {
         server: this.api.target.server.origin,
@@ -96,7 +97,7 @@ export class Fleet {
 
   private async campaign(times: ElectionTimes, stopping: AbortSignal): Promise<boolean> {
     const { log, once } = this.options;
-    const election = new Election(this.api, times, log);
+    const election = (this.election = new Election(this.api, times, log));
     void election.watch(this.closing.signal);
     try {
       for (let term; (term = await election.acquire(stopping));) {

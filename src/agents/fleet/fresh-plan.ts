@@ -1,6 +1,7 @@
 import { textAt, type Json } from '../../kube/json.js';
 import type { ClusterReader, Selection } from '../cluster/api.js';
 import { ARGO_SERVER_SELECTOR, LABEL, PATH, isObjectName } from './contract.js';
+import { PAGING } from './hub.js';
 import { makePlan, type Plan } from './plan.js';
 import {
   decisionView,
@@ -26,7 +27,7 @@ export async function readPlan(
 ): Promise<Plan> {
   const read = async <T>(selection: Selection, view: (object: Json) => T): Promise<T[]> => {
     const items: T[] = [];
-    await api.list(selection, (object) => items.push(view(object)), signal);
+    await api.list({ ...selection, ...PAGING }, (object) => items.push(view(object)), signal);
     return items;
   };
   const field = (name: string) => (object: Json) => textAt(object, 'metadata', name) ?? '';

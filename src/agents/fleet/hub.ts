@@ -12,7 +12,7 @@ import type { Facts } from './plan.js';
 import * as views from './views.js';
 
 /** A ManagedCluster with its status is several kilobytes, and a page is parsed whole. */
-const PAGE_ITEMS = 250;
+export const PAGING = { pageItems: 100, pageRetries: 6 } as const;
 /** A watch is renewed every two minutes or so, or fails. Silence for this long is a fault of our own. */
 const STALLED_MS = 15 * MINUTE_MS;
 
@@ -158,7 +158,7 @@ export class Hub {
       get path() {
         return source.path;
       },
-      pageItems: PAGE_ITEMS,
+      ...PAGING,
       // Heartbeats and other changes outside the view stop here.
       slim: (object, before) => {
         const now = source.view(object);
@@ -171,9 +171,9 @@ export class Hub {
       onError: (error) => {
         cache.failures++;
         const isRoutine = hasStatus(error, 410) || (hasStatus(error, 404) && cache.failures === 1);
-        if (!isRoutine && messageOf(error) !== reported) {
-          this.log.warn(`cannot read ${kind}; trying again`, { error: (reported = messageOf(error)) });
-        }
+        const why = hasStatus(error, 404) ? 'this cluster does not serve them' : messageOf(error);
+        if (!isRoutine && why !== reported)
+          this.log.warn(`cannot read ${kind}; trying again`, { error: (reported = why) });
         source.onError?.(error);
       },
     };

@@ -39,6 +39,8 @@ export class SecretSync {
   private readonly sources: Sources;
   /** The cluster's labels when each Secret was last in line. */
   private readonly syncedLabels = new Map<string, Labels>();
+  /** Where somebody else's Secret was in the way. A poll looks there before it tries to write. */
+  private readonly occupied = new Set<string>();
 
   constructor(private readonly setup: SyncSetup) {
     this.sources = new Sources(setup.api, setup.hub, setup.signal);
@@ -46,6 +48,7 @@ export class SecretSync {
 
   forget(key: string): void {
     this.syncedLabels.delete(key);
+    this.occupied.delete(key);
   }
 
   /** Gives `poll` if no watch covers the source. Throws an `Obstacle`, or the error of a request. */
@@ -65,6 +68,7 @@ export class SecretSync {
       await this.write(target, cached, await this.sources.read(target, cached), clusterLabels);
     }
     this.syncedLabels.set(key, clusterLabels);
+    this.occupied.delete(key);
     return this.sources.isWatched(target) ? undefined : 'poll';
   }
 
@@ -84,7 +88,8 @@ export class SecretSync {
       return secret && secretView(secret);
     };
     // The cache may lag, and never holds a Secret without Argo CD's label. A real write finds that out by failing.
-    const existing = cached ?? (writer.dryRun ? await current() : undefined);
+    const existing =
+      cached ?? (writer.dryRun || this.occupied.has(keyFor(target)) ? await current() : undefined);
     try {
       await this.writeOver(existing, target, desired, clusterLabels);
     } catch (error) {
@@ -108,6 +113,7 @@ export class SecretSync {
     }
     const isOurs = LABEL.managed in existing.labels || existing.copiedLabels !== undefined;
     if (!isOurs || isForeign(existing)) {
+      this.occupied.add(key);
       throw new Obstacle(`secret ${key} exists, and lacks the label ${LABEL.managed}`, false);
     }
     const difference = this.compare(

@@ -64,6 +64,7 @@ function targetOf({ kubeconfig, context }: Flags): Target {
 
 /** V8 sizes its heap by the machine, and would let garbage grow to several times the caches. */
 function keepHeapSmall(): void {
+  setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=30');
 }
 
