@@ -120,16 +120,19 @@ test('its findings are those of diagnose', async () => {
     resources: { requests: { cpu: '8' } },
   };
   await stage.real.patch('DaemonSet', 'agent', { spec: { template: { spec: { containers: [container] } } } });
-  const rules = ['pod-unschedulable', 'daemonset-rollout-stuck'];
-  await watch.until('the faults', (scrape) =>
-    rules.every((rule) => scrape.value('kubedouble_findings', { rule })),
-  );
+  const isUnschedulable = ({ status }: Manifest) => status.conditions?.[0]?.reason === 'Unschedulable';
+  await stage.untilPods('two Pending pods', (pods) => pods.filter(isUnschedulable).length === 2);
 
+  // The two never read at the same moment, so diagnose is asked again if the controllers were still writing.
   const args = [...FROM_SOURCE, 'diagnose', `--kubeconfig=${plane.kubeconfig}`, '--output=json'];
-  const { findings } = JSON.parse((await runCommand(process.execPath, args)).stdout);
-  const expected = findings.map(({ id, severity }) => `${id} ${severity}`).sort();
-  expect(findings.map(({ rule }) => rule)).toEqual(expect.arrayContaining(rules));
-  await watch.until(`exactly ${expected}`, (scrape) => String(findingsIn(scrape)) === String(expected));
+  const diagnosed = await waitFor('watch and diagnose to agree', async () => {
+    const { findings } = JSON.parse((await runCommand(process.execPath, args)).stdout);
+    const expected = findings.map(({ id, severity }) => `${id} ${severity}`).sort();
+    return String(findingsIn(await watch.until('current data', isCurrent))) === String(expected) && findings;
+  });
+  expect(diagnosed.map(({ rule }) => rule)).toEqual(
+    expect.arrayContaining(['pod-unschedulable', 'daemonset-rollout-stuck']),
+  );
 });
 
 test('after its watches expire, it lists again and sees what it missed', async () => {

@@ -23,7 +23,7 @@ it('reports a rule that throws, and runs the others', () => {
     },
   };
   const { rules, failedRules, findings } = assess(snapshot, [broken, ...RULES]);
-  expect(failedRules).toEqual([{ rule: 'broken', error: 'oops' }]);
+  expect(failedRules).toEqual([{ rule: 'broken', error: expect.stringContaining('oops') }]);
   expect(rules).toEqual(RULES.map(({ name }) => name));
   expect(findings).toEqual(assess(snapshot).findings);
 });

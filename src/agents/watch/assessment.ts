@@ -1,12 +1,12 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { bringUp } from '../../engine/controllers/bring-up.js';
-import { messageOf } from '../../kube/errors.js';
 import { describeRef, type ObjectRef } from '../../kube/reference.js';
+import { ContainedSurvey } from '../../rules/contain-faults.js';
 import { chosenRules, findingIdOf, type DiagnoseOptions } from '../../rules/diagnose.js';
 import type { Severity } from '../../rules/finding.js';
 import { crowdsOn, fullLists, isMostlyCrowded } from '../../rules/images/image-lists.js';
 import type { Rule } from '../../rules/rule.js';
-import { rootCauses, Survey, type RuleDraft } from '../../rules/survey.js';
+import { rootCauses, type RuleDraft } from '../../rules/survey.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import { topControllerOf } from '../../snapshot/workloads.js';
 
@@ -50,27 +50,6 @@ function sightingOf({ store }: Cluster, draft: RuleDraft): Sighting {
   return { id: findingIdOf(draft), rule, severity, summary, subjects };
 }
 
-/** A bug in one rule must not silence the others for as long as the cluster provokes it. */
-function surveyOf(cluster: Cluster, rules: readonly Rule[], failures: Map<string, string>): Survey {
-  const guarded = (rule: Rule): Rule => ({
-    name: rule.name,
-    check(context) {
-      try {
-        return rule.check(context);
-      } catch (error) {
-        failures.set(rule.name, messageOf(error));
-        return [];
-      }
-    },
-  });
-  try {
-    // Unguarded first: a survey knows rules by identity, so it runs some guarded ones twice.
-    return new Survey(cluster, rules);
-  } catch {
-    return new Survey(cluster, rules.map(guarded));
-  }
-}
-
 function fullImageLists(cluster: Cluster): ImageList[] {
   return fullLists(cluster).map((list) => ({
     node: list.node.metadata.name,
@@ -81,11 +60,13 @@ function fullImageLists(cluster: Cluster): ImageList[] {
 /** What `diagnose` finds, without trying any fix. */
 export function assess(snapshot: Snapshot, rules: readonly Rule[] = chosenRules({})): Assessment {
   const cluster = bringUp(snapshot);
-  const failures = new Map<string, string>();
-  const { drafts, gaps } = surveyOf(cluster, rules, failures);
+  // A bug in one rule must not silence the others for as long as the cluster provokes it.
+  const { survey, gaps: faults } = new ContainedSurvey(cluster, rules, () => undefined);
+  const { drafts, gaps } = survey;
+  const failed = rules.filter((rule) => !survey.rules.includes(rule));
   return {
-    rules: rules.map(({ name }) => name).filter((name) => !failures.has(name)),
-    failedRules: [...failures].map(([rule, error]) => ({ rule, error })),
+    rules: survey.rules.map(({ name }) => name),
+    failedRules: failed.map(({ name }) => ({ rule: name, error: faults[0]!.what })),
     findings: rootCauses(drafts).map((draft) => sightingOf(cluster, draft)),
     gaps: gaps.map(({ what }) => what),
     fullImageLists: fullImageLists(cluster),

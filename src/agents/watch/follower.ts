@@ -9,6 +9,8 @@ import { shortDigest, slimOf } from './slim.js';
 
 /** After so many failures of its first list, the rules no longer wait for a resource. */
 const FIRST_TRIES = 3;
+/** A page is parsed whole, so its size sets the peak of memory. */
+const PAGE_ITEMS = 250;
 const NOTHING: ReadonlyMap<string, Entry> = new Map();
 
 /** Anything but `followed` means that the resource is not checked. */
@@ -122,6 +124,7 @@ export class Follower {
     let refusedSinceMs: number | undefined;
     const informer: Informer<Entry> = new Informer(api, {
       path: listPath(apiVersion, this.resource.plural),
+      pageItems: PAGE_ITEMS,
       slim: entryOf,
       onChange,
       onWatching: () => {

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseListenAddress } from '../../agents/service/endpoints.js';
+import { keepHeapSmall } from '../../agents/service/heap.js';
 import { createLog } from '../../agents/service/log.js';
 import { untilStopped } from '../../agents/service/shutdown.js';
 import { JudgeLostError, JudgeProcess } from '../../agents/watch/judge.js';
@@ -49,6 +50,7 @@ async function run(flags: Flags): Promise<void> {
   if (chosenRules({ rules, ignore }).length === 0)
     throw new InputError('--rule and --ignore leave no rule to run');
   const target = targetOf(flags);
+  keepHeapSmall();
   const log = createLog();
   const judge = new JudgeProcess({ rules, ignore });
   try {
