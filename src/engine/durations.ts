@@ -1,5 +1,6 @@
 import { ensure } from '../kube/collections.js';
 import { conditionOf } from '../kube/conditions.js';
+import { memoized } from '../kube/memo.js';
 import { isReady, isStaticPod } from '../kube/pods.js';
 import { describeImageSize } from '../kube/quantity.js';
 import { describeRef } from '../kube/reference.js';
@@ -38,6 +39,21 @@ const LONGEST_MEANINGFUL_REBOOT_MS = 60 * MINUTE_MS;
 /** Quicker than this, the layers were already there. */
 const SHORTEST_MEANINGFUL_PULL_SECONDS = 1;
 const PULLED_MESSAGE = /^Successfully pulled image .* in (?:(\d+)m)?([\d.]+)s .*Image size: (\d+) bytes/;
+
+// Each of these is said for every pod, so it is put together once.
+const defaultStartText = memoized(
+  (durationMs: number) =>
+    `Where the source shows no start time, a pod starts in ${formatDuration(durationMs)} and passes its first probes.`,
+);
+const defaultStopText = memoized(
+  (durationMs: number) =>
+    `A pod stops in ${formatDuration(durationMs)}, plus any preStop sleep. A real one may use its whole grace period.`,
+);
+const pullText = memoized((basis: string) =>
+  memoized(
+    (rate: number) => `An image that a node lacks can be pulled, at ${describeImageSize(rate)}/s${basis}.`,
+  ),
+);
 
 function median(samples: readonly number[]): number | undefined {
   return samples.toSorted((left, right) => left - right)[samples.length >> 1];
@@ -101,9 +117,7 @@ export function podStartTime(cluster: Cluster, pod: Pod): StartTime {
     return { durationMs: measuredMs, includesProbes: true };
   }
   const durationMs = DEFAULT_DURATIONS.podStartMs;
-  cluster.assume(
-    `Where the source shows no start time, a pod starts in ${formatDuration(durationMs)} and passes its first probes.`,
-  );
+  cluster.assume(defaultStartText(durationMs));
   return { durationMs, includesProbes: false };
 }
 
@@ -114,7 +128,7 @@ export function podStopTime(cluster: Cluster): { durationMs: number; includesHoo
   const durationMs = podStopMs ?? DEFAULT_DURATIONS.podStopMs;
   cluster.assume(
     podStopMs === undefined
-      ? `A pod stops in ${formatDuration(durationMs)}, plus any preStop sleep. A real one may use its whole grace period.`
+      ? defaultStopText(durationMs)
       : `A pod stops in ${formatDuration(durationMs)}, as given, or at the end of its grace period.`,
   );
   return { durationMs, includesHooks: podStopMs !== undefined };
@@ -178,6 +192,6 @@ export function pullMsOf(cluster: Cluster, sizeBytes: number): number {
   const measured = given ?? measuredPullRate(cluster.snapshot.objects);
   const rate = measured ?? DEFAULT_DURATIONS.pullBytesPerSecond;
   const basis = given !== undefined ? ', as given' : measured ? ", as in the source's Pulled events" : '';
-  cluster.assume(`An image that a node lacks can be pulled, at ${describeImageSize(rate)}/s${basis}.`);
+  cluster.assume(pullText(basis)(rate));
   return Math.ceil(sizeBytes / rate) * SECOND_MS;
 }

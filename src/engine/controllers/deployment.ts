@@ -178,6 +178,7 @@ export class DeploymentController implements Component {
     const size = newSetSize(deployment, fresh ? sizeOf(fresh) : 0, sumOf(sets, sizeOf));
     if (!fresh) return this.createSet(deployment, size, sets);
     if (size !== sizeOf(fresh)) return this.resize(deployment, new Map([[fresh, size]]));
+    if (old.every((set) => sizeOf(set) === 0)) return false;
     return this.resize(deployment, oldSetSizes(deployment, fresh, old));
   }
 

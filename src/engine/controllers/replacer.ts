@@ -57,7 +57,8 @@ export class Replacer implements Component {
   start(): void {}
 
   observe({ key, before, after }: Change): void {
-    const [old, next] = [before, after] as (Pod | undefined)[];
+    const old = before as Pod | undefined;
+    const next = after as Pod | undefined;
     if (!old || (next && isActive(next)) || !controllerOf(old) || isStaticPod(old)) return;
     if (!isLost(old, next) || isLookedAfter(this.cluster, old)) return;
     this.lost.set(key, old);

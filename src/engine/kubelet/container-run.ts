@@ -8,7 +8,7 @@ import { restartsAfter, runsToCompletion } from './captured-faults.js';
 import type { Kubelet } from './kubelet.js';
 import { caughtUp, isSettledLoop, planRestart } from './loops.js';
 import { memoryCeilingBytes, timeToOomMs } from './memory.js';
-import { probeSchedule } from './probes.js';
+import { passingSchedule, probeSchedule } from './probes.js';
 import { obstacleTo, pullFor } from './pulls.js';
 import { maxBackOffMsOf } from './settings.js';
 import { copyOfRun, type ContainerRun, type PodRun } from './state.js';
@@ -88,7 +88,10 @@ function fateOf(subject: Subject, run: ContainerRun): Fate {
   const originMs = Math.max(sinceMs, conduct.sinceMs);
   const answersMs = originMs > sinceMs ? 0 : conduct.startMs;
   const changeMs = originMs - sinceMs + (conduct.probes?.afterMs ?? 0);
-  const probes = probeSchedule(container, conduct.probes, answersMs, changeMs);
+  const probes =
+    conduct.probes || answersMs
+      ? probeSchedule(container, conduct.probes, answersMs, changeMs)
+      : passingSchedule(container);
   // A known start time stands in for probes that pass, and for those only.
   const known = (atMs: number): number =>
     sinceMs +

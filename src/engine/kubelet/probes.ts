@@ -1,3 +1,4 @@
+import { ensure } from '../../kube/collections.js';
 import { SECOND_MS } from '../../kube/time.js';
 import type { Container, Probe } from '../../kube/types.js';
 import type { Conduct, ProbeOutcome } from './behaviour.js';
@@ -94,4 +95,11 @@ export function probeSchedule(
     unreadyMs: losesReadiness ? thresholdAt(readinessProbe, changeMs) : Infinity,
     kill: livenessKillMs < Infinity ? { atMs: livenessKillMs, probe: 'liveness' } : undefined,
   };
+}
+
+const passingSchedules = new WeakMap<Container, ProbeSchedule>();
+
+/** For a program that answers at once and passes every probe, as nearly all do. */
+export function passingSchedule(container: Container): ProbeSchedule {
+  return ensure(passingSchedules, container, () => probeSchedule(container));
 }

@@ -11,9 +11,13 @@ const STUCK_ON_FINALIZER_AFTER_MS = 2 * MINUTE_MS;
 
 /** Sidecars are told to stop after the other containers have. */
 function stopMsOfAll(subjects: readonly Subject[]): number {
-  const longestMs = (sidecars: boolean): number =>
-    Math.max(0, ...subjects.filter(({ container }) => isSidecar(container) === sidecars).map(stopMsOf));
-  return longestMs(false) + longestMs(true);
+  let mainMs = 0;
+  let sidecarMs = 0;
+  for (const subject of subjects) {
+    if (isSidecar(subject.container)) sidecarMs = Math.max(sidecarMs, stopMsOf(subject));
+    else mainMs = Math.max(mainMs, stopMsOf(subject));
+  }
+  return mainMs + sidecarMs;
 }
 
 /** For a pod that had outlasted a normal stop when it was captured. Far past its deadline, something else holds it. */

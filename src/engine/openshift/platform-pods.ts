@@ -67,7 +67,8 @@ export class PlatformPods implements Component {
         if (pod.spec.nodeName === key) this.cluster.markDirty(PlatformPods, lost);
       return;
     }
-    const [old, next] = [before, after] as (Pod | undefined)[];
+    const old = before as Pod | undefined;
+    const next = after as Pod | undefined;
     if (!old || (next && isActive(next)) || !isOperatorsOwnPod(old)) return;
     if (isGuardPod(old) ? next !== undefined : !isActive(old)) return;
     this.lost.set(key, old);

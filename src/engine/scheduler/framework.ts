@@ -31,7 +31,14 @@ export interface Rejection {
   readonly resolvable: boolean;
 }
 
-export type NodeCheck = (node: number) => Rejection | undefined;
+/** Of the nodes from `from` up to `to` in a list, moves those that pass to the front. Gives their end. */
+export type Narrower = (nodes: Int32Array, from: number, to: number) => number;
+
+export interface NodeCheck {
+  (node: number): Rejection | undefined;
+  /** Where it is quicker than a call for each: the same verdicts for many nodes. */
+  keep?: Narrower;
+}
 
 export interface FilterPlugin {
   readonly name: string;
@@ -54,7 +61,11 @@ export type Scorer =
   /** The same for every node, so it decides nothing. */
   | { readonly constant: number }
   /** A score from 0 to 100 that depends on that node alone, so it is cached. */
-  | { readonly ofNode: (node: number) => number }
+  | {
+      readonly ofNode: (node: number) => number;
+      /** Where it is quicker than a call for each: the same scores for many nodes, written in their order. */
+      readonly ofEach?: (nodes: Int32Array, scores: Float64Array) => void;
+    }
   /** Scores that depend on other nodes too, written to `scores` in their order. False if it abstains. */
   | { readonly ofNodes: (nodes: Int32Array, scores: Float64Array) => boolean };
 

@@ -87,7 +87,7 @@ export class NodeTable {
   /** No pod on any node has less. */
   lowestPriority: number;
   /** How many pods each node has. */
-  readonly podCounts: Int32Array;
+  readonly podCounts: Float64Array;
   /** How many nodes have a PreferNoSchedule taint. */
   softTaintedCount: number;
   /** Host ports that a trial move gave up. The real scheduler keeps a set, so it frees them for every holder. */
@@ -112,7 +112,7 @@ export class NodeTable {
     this.census = new Census(behaviour, parent?.census);
     this.images = new ImageIndex(this.nodes);
     this.facts = new NodeFacts(this.nodes.length);
-    this.podCounts = parent?.podCounts.slice() ?? new Int32Array(this.nodes.length);
+    this.podCounts = parent?.podCounts.slice() ?? new Float64Array(this.nodes.length);
     this.softTaintedCount = parent?.softTaintedCount ?? this.nodes.filter(isSoftTainted).length;
     this.lowestPriority = parent?.lowestPriority ?? Infinity;
     this.heldColumns = copyOf(parent?.heldColumns);

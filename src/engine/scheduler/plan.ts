@@ -155,7 +155,9 @@ export class Plan {
       if ('ofNodes' in scorer) {
         if (scorer.ofNodes(nodes, scratch)) addWeighted(totals, scratch, weight, nodes.length);
       } else if (!ownScore && 'ofNode' in scorer) {
-        addEach(totals, scorer.ofNode, weight, nodes);
+        if (scorer.ofEach) scorer.ofEach(nodes, scratch);
+        else scoreEach(scorer.ofNode, nodes, scratch);
+        addWeighted(totals, scratch, weight, nodes.length);
       }
     }
   }
@@ -197,11 +199,6 @@ function addWeighted(totals: Float64Array, scores: Float64Array, weight: number,
   for (let at = 0; at < count; at++) totals[at]! += weight * scores[at]!;
 }
 
-function addEach(
-  totals: Float64Array,
-  scoreOf: (node: number) => number,
-  weight: number,
-  nodes: Int32Array,
-): void {
-  for (let at = 0, count = nodes.length; at < count; at++) totals[at]! += weight * scoreOf(nodes[at]!);
+function scoreEach(scoreOf: (node: number) => number, nodes: Int32Array, scores: Float64Array): void {
+  for (let at = 0, count = nodes.length; at < count; at++) scores[at] = scoreOf(nodes[at]!);
 }

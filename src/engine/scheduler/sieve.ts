@@ -56,9 +56,11 @@ export class Sieve {
     while (sample.found < sample.wanted && sample.visited < versions.length) {
       const { found } = sample;
       let end = this.takeAdmitted(start, sample);
+      // These are cheap, and tend to turn most nodes away.
+      for (const check of crossChecks) if (check.keep) end = check.keep(nodes, found, end);
       if (this.ownFit) end = this.ownFit.keepMarked(nodes, found, end);
       else for (const check of ownChecks) end = keepPassing(check, nodes, found, end);
-      for (const check of crossChecks) end = keepPassing(check, nodes, found, end);
+      for (const check of crossChecks) if (!check.keep) end = keepPassing(check, nodes, found, end);
       sample.found = end;
     }
   }
@@ -83,6 +85,7 @@ export class Sieve {
 }
 
 function keepPassing(check: NodeCheck, nodes: Int32Array, from: number, to: number): number {
+  if (check.keep) return check.keep(nodes, from, to);
   let end = from;
   for (let at = from; at < to; at++) {
     const node = nodes[at]!;

@@ -45,6 +45,18 @@ export class Tally {
     return domain === NO_DOMAIN ? 0 : this.byDomain[domain]!;
   }
 
+  /** Keeps the nodes whose domain has a count of at most `most`, as a `Narrower` does. A node in no domain is kept. */
+  keepUpTo(most: number, nodes: Int32Array, from: number, to: number): number {
+    const { domainOf, byDomain } = this;
+    let end = from;
+    for (let at = from; at < to; at++) {
+      const node = nodes[at]!;
+      const domain = domainOf[node]!;
+      if (domain < 0 || byDomain[domain]! <= most) nodes[end++] = node;
+    }
+    return end;
+  }
+
   add(node: number, pods: number, weight: number, move: Move): void {
     const domain = this.domainOf[node]!;
     if (domain === NO_DOMAIN || this.spec.eligible?.[node] === 0) return;

@@ -13,10 +13,6 @@ function byDifference([cpu, memory]: readonly ScoredResource[], node: number, cl
   return Math.trunc((1 - Math.abs(cpuFraction - memoryFraction)) * MAX_SCORE);
 }
 
-function fractionOn({ used, amount, allocatable }: ScoredResource, node: number, copies: 0 | 1): number {
-  return Math.min(1, (used[node]! + copies * amount) / allocatable[node]!);
-}
-
 function deviationOf(fractions: readonly number[]): number {
   if (fractions.length < 2) return 0;
   if (fractions.length === 2) return Math.abs((fractions[0]! - fractions[1]!) / 2);
@@ -25,21 +21,33 @@ function deviationOf(fractions: readonly number[]): number {
   return Math.sqrt(squares / fractions.length);
 }
 
-function deviationOn(resources: readonly ScoredResource[], node: number, copies: 0 | 1): number {
-  const present = resources.filter(({ allocatable }) => allocatable[node] !== 0);
-  return deviationOf(present.map((resource) => fractionOn(resource, node, copies)));
+function scoreOf(deviation: number): number {
+  return Math.trunc((1 - deviation) * MAX_SCORE);
 }
 
 /** One minus the standard deviation of the fractions, with the pod counted `copies` times. */
 function byDeviation(resources: readonly ScoredResource[], node: number, copies: 0 | 1): number {
-  const first = resources[0]!;
-  const second = resources[1]!;
-  // Nearly every node has just cpu and memory to balance, and that needs no list.
-  const deviation =
-    resources.length === 2 && first.allocatable[node] !== 0 && second.allocatable[node] !== 0
-      ? Math.abs((fractionOn(first, node, copies) - fractionOn(second, node, copies)) / 2)
-      : deviationOn(resources, node, copies);
-  return Math.trunc((1 - deviation) * MAX_SCORE);
+  const fractions: number[] = [];
+  for (const { used, amount, allocatable } of resources) {
+    if (allocatable[node] !== 0)
+      fractions.push(Math.min(1, (used[node]! + copies * amount) / allocatable[node]!));
+  }
+  return scoreOf(deviationOf(fractions));
+}
+
+/** `byDeviation` for the usual two resources, with the pod counted. */
+function scorePair(resources: readonly ScoredResource[], nodes: Int32Array, scores: Float64Array): void {
+  const { allocatable, used, amount } = resources[0]!;
+  const { allocatable: otherAllocatable, used: otherUsed, amount: otherAmount } = resources[1]!;
+  for (let at = 0, count = nodes.length; at < count; at++) {
+    const node = nodes[at]!;
+    const room = allocatable[node]!;
+    const otherRoom = otherAllocatable[node]!;
+    const one = (used[node]! + amount) / room;
+    const other = (otherUsed[node]! + otherAmount) / otherRoom;
+    const gap = (one > 1 ? 1 : one) - (other > 1 ? 1 : other);
+    scores[at] = scoreOf(room === 0 || otherRoom === 0 ? 0 : Math.abs(gap / 2));
+  }
 }
 
 export const balancedAllocation: ScorePlugin = {
@@ -56,7 +64,10 @@ export const balancedAllocation: ScorePlugin = {
       case 'difference':
         return { ofNode: (node) => byDifference(resources, node, overcommitClamped) };
       case 'deviation':
-        return { ofNode: (node) => byDeviation(resources, node, 1) };
+        return {
+          ofNode: (node) => byDeviation(resources, node, 1),
+          ofEach: resources.length === 2 ? (nodes, scores) => scorePair(resources, nodes, scores) : undefined,
+        };
       case 'improvement':
         return {
           ofNode(node) {

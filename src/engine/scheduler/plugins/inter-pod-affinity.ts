@@ -8,6 +8,7 @@ import {
   resolvable,
   unresolvable,
   type FilterPlugin,
+  type NodeCheck,
   type PodContext,
   type ScorePlugin,
 } from '../framework.js';
@@ -130,13 +131,19 @@ export const podAffinityFilter: FilterPlugin = {
     );
     const maySkip = behaviour.podAffinityFilterSkips && wanted.length + shunned.length === 0;
     const objects = (tally: Tally): boolean => tally.realPods > 0;
-    return (node) => {
+    const check: NodeCheck = (node) => {
       if (companions.length > 0 && !hasCompany(node)) return alone;
       if (countsAround(rivals, node)) return nearRival;
       // With no objector on any node the plugin is skipped, so that a nominated one goes unheard.
       if (countsAround(objectors, node) && (!maySkip || objectors.some(objects))) return unwelcome;
       return undefined;
     };
+    if (companions.length > 0) return check;
+    check.keep = (nodes, from, to) => {
+      const heard = !maySkip || objectors.some(objects) ? objectors : [];
+      return [...rivals, ...heard].reduce((end, tally) => tally.keepUpTo(0, nodes, from, end), to);
+    };
+    return check;
   },
 };
 

@@ -3,12 +3,13 @@ import type { Behaviour } from '../../../kube/versions.js';
 import {
   MAX_SCORE,
   type FilterPlugin,
+  type NodeCheck,
   type PodContext,
   type Rejection,
   type ScorePlugin,
 } from '../framework.js';
 import type { FitScoring, ShapePoint } from '../profile.js';
-import { CORE_RESOURCES, scoredResources } from './scored-resources.js';
+import { CORE_RESOURCES, scoredResources, type ScoredResource } from './scored-resources.js';
 
 export const NODE_RESOURCES_FIT = 'NodeResourcesFit';
 /** A ratio shape is written from 0 to 10. */
@@ -32,6 +33,22 @@ function checkedRequests({ demand, behaviour, profile }: PodContext): [string, n
       ([resource, amount]) => !isIgnored(resource) && (amount > 0 || !behaviour.zeroExtendedRequestIgnored),
     ),
   ];
+}
+
+function keepWithRoom(
+  nodes: Int32Array,
+  from: number,
+  to: number,
+  amount: number,
+  allocatable: Float64Array,
+  used: Float64Array,
+): number {
+  let end = from;
+  for (let at = from; at < to; at++) {
+    const node = nodes[at]!;
+    if (amount <= allocatable[node]! - used[node]!) nodes[end++] = node;
+  }
+  return end;
 }
 
 export const resourcesFilter: FilterPlugin = {
@@ -61,7 +78,7 @@ export const resourcesFilter: FilterPlugin = {
     };
     // Thousands of nodes fail in the same few ways, so each way is put into words once.
     const rejections = new Map<number, Rejection>();
-    return (node) => {
+    const check: NodeCheck = (node) => {
       let way = podCounts[node]! + 1 > maxPods[node]! ? 1 : 0;
       for (let at = 0; at < checks.length; at++) {
         const { amount, allocatable, requested } = checks[at]!;
@@ -72,6 +89,13 @@ export const resourcesFilter: FilterPlugin = {
       if (!Number.isSafeInteger(way)) return rejectionOn(node);
       return rejections.get(way) ?? rejections.set(way, rejectionOn(node)).get(way);
     };
+    check.keep = (nodes, from, to) => {
+      let end = keepWithRoom(nodes, from, to, 1, maxPods, podCounts);
+      for (const { amount, allocatable, requested } of checks)
+        end = keepWithRoom(nodes, from, end, amount, allocatable, requested);
+      return end;
+    };
+    return check;
   },
 };
 
@@ -127,22 +151,44 @@ export function fitScore(name: string): ScorePlugin {
       const scoreOf = resourceScoreOf(scoring, context.behaviour);
       const byRatio = scoring.type === 'RequestedToCapacityRatio';
       const { zeroAllocatableSkipped } = context.behaviour;
+      const ofNode = (node: number): number => {
+        let total = 0;
+        let weights = 0;
+        for (const { allocatable, used, amount, weight } of resources) {
+          if (zeroAllocatableSkipped && allocatable[node] === 0) continue;
+          const score = scoreOf(used[node]! + amount, allocatable[node]!);
+          if (byRatio && score <= 0) continue;
+          total += score * weight;
+          weights += weight;
+        }
+        if (weights === 0) return 0;
+        return byRatio ? Math.round(total / weights) : Math.floor(total / weights);
+      };
+      const isUsual =
+        scoreOf === leastAllocated && resources.length === 2 && resources.every(({ weight }) => weight === 1);
       return {
-        ofNode(node) {
-          let total = 0;
-          let weights = 0;
-          for (let at = 0; at < resources.length; at++) {
-            const { allocatable, used, amount, weight } = resources[at]!;
-            if (zeroAllocatableSkipped && allocatable[node] === 0) continue;
-            const score = scoreOf(used[node]! + amount, allocatable[node]!);
-            if (byRatio && score <= 0) continue;
-            total += score * weight;
-            weights += weight;
-          }
-          if (weights === 0) return 0;
-          return byRatio ? Math.round(total / weights) : Math.floor(total / weights);
-        },
+        ofNode,
+        ofEach: isUsual ? (nodes, scores) => scorePair(resources, nodes, scores, ofNode) : undefined,
       };
     },
   };
+}
+
+/** The default strategy over two resources. `ofNode` scores a node that has none of one. */
+function scorePair(
+  resources: readonly ScoredResource[],
+  nodes: Int32Array,
+  scores: Float64Array,
+  ofNode: (node: number) => number,
+): void {
+  const { allocatable, used, amount } = resources[0]!;
+  const { allocatable: otherAllocatable, used: otherUsed, amount: otherAmount } = resources[1]!;
+  for (let at = 0, count = nodes.length; at < count; at++) {
+    const node = nodes[at]!;
+    const room = allocatable[node]!;
+    const otherRoom = otherAllocatable[node]!;
+    const total =
+      leastAllocated(used[node]! + amount, room) + leastAllocated(otherUsed[node]! + otherAmount, otherRoom);
+    scores[at] = room === 0 || otherRoom === 0 ? ofNode(node) : Math.floor(total / 2);
+  }
 }

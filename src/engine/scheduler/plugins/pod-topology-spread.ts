@@ -72,14 +72,17 @@ function skewCheck(context: PodContext, constraint: SpreadConstraint, labelled: 
 
   let most = 0;
   let mostAtVersion = -1;
-  return (node) => {
-    if (!coversAll && labelDomainOf[node] === NO_DOMAIN) return UNLABELLED;
-    if (mostAtVersion !== tally.version) {
-      mostAtVersion = tally.version;
-      most = slack + (domains.length < minDomains ? 0 : fewestAmong(domains, counts));
-    }
-    return counts[domainOf[node]!]! > most ? TOO_SKEWED : undefined;
+  const mostAllowed = (): number => {
+    if (mostAtVersion === tally.version) return most;
+    mostAtVersion = tally.version;
+    return (most = slack + (domains.length < minDomains ? 0 : fewestAmong(domains, counts)));
   };
+  const check: NodeCheck = (node) => {
+    if (labelDomainOf[node] === NO_DOMAIN) return UNLABELLED;
+    return counts[domainOf[node]!]! > mostAllowed() ? TOO_SKEWED : undefined;
+  };
+  if (coversAll) check.keep = (nodes, from, to) => tally.keepUpTo(mostAllowed(), nodes, from, to);
+  return check;
 }
 
 export const spreadFilter: FilterPlugin = {
