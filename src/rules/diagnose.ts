@@ -1,6 +1,7 @@
 import type { Cluster } from '../engine/cluster.js';
 import { digestOf } from '../engine/random.js';
 import { InputError } from '../kube/errors.js';
+import { isUnscheduled } from '../kube/pods.js';
 import type { ObjectRef } from '../kube/reference.js';
 import { matchesSelector } from '../kube/selectors.js';
 import type { LabelSelector } from '../kube/types.js';
@@ -13,6 +14,11 @@ import { rootCauses, type RuleDraft } from './survey.js';
 
 /** Each proof runs the cluster and all rules again, so a cluster with many faults has only its worst proven. */
 const MAX_PROVEN_FINDINGS = 25;
+const MIN_PROVEN_FINDINGS = 4;
+/** What the proofs may go through together, counted in pods. */
+const PROOF_BUDGET_PODS = 2_400_000;
+/** In each proof the scheduler retries every Pending pod on every node. This many such tries cost as much as a pod. */
+const TRIES_PER_POD = 4;
 
 export interface DiagnoseOptions {
   /** Run only these rules. */
@@ -50,6 +56,12 @@ function isInScope({ store }: Cluster, draft: RuleDraft, { namespace, selector }
   );
 }
 
+function provenCount({ store }: Cluster): number {
+  const tries = store.unboundPods().filter(isUnscheduled).length * store.count('Node');
+  const affordable = Math.floor(PROOF_BUDGET_PODS / (store.count('Pod') + tries / TRIES_PER_POD));
+  return Math.max(MIN_PROVEN_FINDINGS, Math.min(MAX_PROVEN_FINDINGS, affordable));
+}
+
 /** Runs the rules, and tries each fix on a fork. The cluster itself is not changed. */
 export function diagnose(cluster: Cluster, options: DiagnoseOptions = {}): Diagnosis {
   const rules = chosenRules(options);
@@ -59,11 +71,12 @@ export function diagnose(cluster: Cluster, options: DiagnoseOptions = {}): Diagn
   const drafts = rootCauses(survey.drafts)
     .filter((draft) => isInScope(cluster, draft, options))
     .sort((left, right) => SEVERITIES.indexOf(left.severity) - SEVERITIES.indexOf(right.severity));
+  const proven = provenCount(cluster);
   const findings = drafts.map((draft, index): Finding => {
     options.onProgress?.(`Trying the fixes of finding ${index + 1} of ${drafts.length}`);
     const { rule, severity, summary, subjects, cause, evidence } = draft;
-    const skipped = `Only the fixes of the first ${MAX_PROVEN_FINDINGS} findings are tried. Narrow the run with -n or --rule.`;
-    const fixes = contained.fixesFor(draft, index < MAX_PROVEN_FINDINGS ? undefined : skipped);
+    const skipped = `Only the fixes of the first ${proven} findings are tried. Narrow the run with -n or --rule.`;
+    const fixes = contained.fixesFor(draft, index < proven ? undefined : skipped);
     return { id: findingIdOf(draft), rule, severity, summary, subjects, cause, evidence, fixes };
   });
   return {

@@ -42,7 +42,7 @@ function ownerlessId({ metadata, spec }: Pod): string {
   return `Pods ${metadata.namespace} ${labels.sort().join()} ${spec.containers.map(({ image }) => image).join()}`;
 }
 
-/** Replicas are listed together and share these parts, so most pods need no search for their owner. */
+/** Replicas share these parts, so most pods need no search for their owner. */
 function areSiblings(left: Pod, right: Pod): boolean {
   const [one, other] = [left.metadata, right.metadata];
   return (
@@ -56,8 +56,9 @@ function areSiblings(left: Pod, right: Pod): boolean {
 /** Groups pods into workloads; by default, all that are neither finished nor being deleted. */
 export function workloadsOf(objects: ObjectSet, pods = objects.list('Pod').filter(isActive)): Workload[] {
   const workloads = new Map<string, Workload>();
-  let last: { pod: Pod; workload: Workload } | undefined;
+  const lastByLabels = new Map<object | undefined, { pod: Pod; workload: Workload }>();
   for (const pod of pods) {
+    const last = lastByLabels.get(pod.metadata.labels);
     if (last && areSiblings(last.pod, pod)) {
       last.workload.pods.push(pod);
       continue;
@@ -71,8 +72,9 @@ export function workloadsOf(objects: ObjectSet, pods = objects.list('Pod').filte
       ownerless: !top,
       pods: [],
     });
-    last = { pod, workload: ensure(workloads, id, make) };
-    last.workload.pods.push(pod);
+    const workload = ensure(workloads, id, make);
+    workload.pods.push(pod);
+    lastByLabels.set(pod.metadata.labels, { pod, workload });
   }
   return [...workloads.values()];
 }

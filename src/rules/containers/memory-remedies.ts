@@ -24,10 +24,20 @@ function roundUp(bytes: number): number {
   return Math.ceil(bytes / STEP_BYTES) * STEP_BYTES;
 }
 
+const unwrittenForks = new WeakMap<Cluster, Cluster>();
+
+/** Forking a large cluster takes time, so questions that write nothing share one fork. */
+function unwrittenForkOf(cluster: Cluster): Cluster {
+  if (unwrittenForks.get(cluster)?.store.resourceVersion !== cluster.store.resourceVersion)
+    unwrittenForks.set(cluster, cluster.fork());
+  return unwrittenForks.get(cluster)!;
+}
+
 /** Whether a successor with this request finds a node. A Deployment starts it before the old pod has gone. */
 function schedulesWith(cluster: Cluster, { pod, container }: Trouble, requestBytes: number): boolean {
-  const fork = cluster.fork();
-  if (fork.store.current(pod) && !pod.metadata.labels?.['pod-template-hash']) fork.store.remove(pod);
+  const leavesFirst = cluster.store.current(pod) && !pod.metadata.labels?.['pod-template-hash'];
+  const fork = leavesFirst ? cluster.fork() : unwrittenForkOf(cluster);
+  if (leavesFirst) fork.store.remove(pod);
   const raised = (each: Container): Container => {
     const requests = { ...each.resources?.requests, memory: String(requestBytes) };
     return each.name === container ? { ...each, resources: { ...each.resources, requests } } : each;
@@ -37,7 +47,7 @@ function schedulesWith(cluster: Cluster, { pod, container }: Trouble, requestByt
     containers: pod.spec.containers.map(raised),
     initContainers: pod.spec.initContainers?.map(raised),
   };
-  return !fork.scheduler.judge(successorOf(fork, { ...pod, spec })).failure;
+  return fork.scheduler.fitsSomewhere(successorOf(fork, { ...pod, spec }));
 }
 
 /** The wanted request, halved until it schedules, but never below the present one. */

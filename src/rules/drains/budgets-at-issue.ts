@@ -1,17 +1,19 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { budgetCovers } from '../../engine/controllers/budgets.js';
 import { budgetStatus } from '../../engine/controllers/disruption.js';
-import { ensure, groupBy } from '../../kube/collections.js';
+import { reachOf, SelectorIndex } from '../../engine/reach.js';
+import { ensure } from '../../kube/collections.js';
 import { matchesSelector } from '../../kube/selectors.js';
-import type { Labels, Pod, PodDisruptionBudget } from '../../kube/types.js';
+import type { Labels, PodDisruptionBudget } from '../../kube/types.js';
+import type { ObjectSet } from '../../snapshot/object-set.js';
 
 const SCALED_KINDS = ['Deployment', 'ReplicaSet', 'ReplicationController', 'StatefulSet'] as const;
 
 /** What is known of the budgets as captured. Forks share their settings, so that is the key. */
 interface Captured {
   readonly harmless: Map<PodDisruptionBudget, boolean>;
-  /** By namespace: its pods, in groups that have the same labels. */
-  readonly alike: Map<string | undefined, Pod[][]>;
+  /** By namespace. */
+  readonly crowding: Map<string, Map<PodDisruptionBudget, number>>;
 }
 
 const capturedBySettings = new WeakMap<object, Captured>();
@@ -36,19 +38,34 @@ function touchedLabels({ store, snapshot }: Cluster): Map<string | undefined, Se
   return touched;
 }
 
+/** By budget, the most of its pods that are on any one node. Infinity if it shares a pod with another budget. */
+function crowdingIn(objects: ObjectSet, namespace: string): Map<PodDisruptionBudget, number> {
+  const index = new SelectorIndex<PodDisruptionBudget>();
+  for (const budget of objects.listIn('PodDisruptionBudget', namespace))
+    index.add(budget, [reachOf('all', budget.spec.selector)]);
+  const byLabels = new Map<Labels | undefined, PodDisruptionBudget[]>();
+  const podsOnNodes = new Map<PodDisruptionBudget, Map<string | undefined, number>>();
+  const crowding = new Map<PodDisruptionBudget, number>();
+  for (const pod of objects.listIn('Pod', namespace)) {
+    const { labels } = pod.metadata;
+    const budgets = ensure(byLabels, labels, () =>
+      index.near({ namespace, labels }).filter((each) => budgetCovers(each, pod)),
+    );
+    for (const budget of budgets) {
+      const counts = ensure(podsOnNodes, budget, () => new Map());
+      const count = budgets.length > 1 ? Infinity : (counts.get(pod.spec.nodeName) ?? 0) + 1;
+      counts.set(pod.spec.nodeName, count);
+      crowding.set(budget, Math.max(crowding.get(budget) ?? 0, count));
+    }
+  }
+  return crowding;
+}
+
 /** It lets all of its pods on any one node go at once, and shares none with another budget. */
-function isHarmless(cluster: Cluster, budget: PodDisruptionBudget, { alike }: Captured): boolean {
-  const { disruptionsAllowed } = budgetStatus(cluster, budget);
-  if (disruptionsAllowed === 0) return false;
-  const { objects } = cluster.snapshot;
-  const { namespace } = budget.metadata;
-  const groups = ensure(alike, namespace, () => [
-    ...groupBy(objects.listIn('Pod', namespace), ({ metadata }) => metadata.labels).values(),
-  ]).filter((pods) => budgetCovers(budget, pods[0]!));
-  const others = objects.listIn('PodDisruptionBudget', namespace).filter((each) => each !== budget);
-  if (groups.some((pods) => others.some((other) => budgetCovers(other, pods[0]!)))) return false;
-  const byNode = groupBy(groups.flat(), ({ spec }) => spec.nodeName);
-  return [...byNode.values()].every((pods) => pods.length <= disruptionsAllowed);
+function isHarmless(cluster: Cluster, budget: PodDisruptionBudget, { crowding }: Captured): boolean {
+  const { namespace = '' } = budget.metadata;
+  const most = ensure(crowding, namespace, () => crowdingIn(cluster.snapshot.objects, namespace)).get(budget);
+  return budgetStatus(cluster, budget).disruptionsAllowed >= (most ?? 1);
 }
 
 /**
@@ -60,7 +77,7 @@ export function budgetsAtIssue(cluster: Cluster): readonly PodDisruptionBudget[]
   const known = latest.get(cluster);
   if (known?.version === store.resourceVersion) return known.budgets;
   if (store.count('PodDisruptionBudget') === 0) return [];
-  const captured = ensure(capturedBySettings, settings, () => ({ harmless: new Map(), alike: new Map() }));
+  const captured = ensure(capturedBySettings, settings, () => ({ harmless: new Map(), crowding: new Map() }));
   const touched = touchedLabels(cluster);
   const budgets = store.list('PodDisruptionBudget').filter((budget) => {
     if (snapshot.objects.current(budget) !== budget) return true;

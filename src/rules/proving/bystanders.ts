@@ -31,7 +31,7 @@ export function lastingFailures(cluster: Cluster, future: () => Cluster): Failin
 }
 
 /** Whatever is done to a node, or to a budget, may bear on any pod. */
-function staysWithinWorkloads(action: Action): boolean {
+export function staysWithinWorkloads(action: Action): boolean {
   if (action.type === 'patch')
     return action.target.namespace !== null && action.target.kind !== 'PodDisruptionBudget';
   return ['rollback', 'recreate', 'add-nodes'].includes(action.type);

@@ -5,9 +5,16 @@ import { settle } from '../../engine/settle.js';
 import { InputError } from '../../kube/errors.js';
 import { describeAssumption } from '../../scenarios/simulation.js';
 import { reaches, type Fix, type Proof, type ProofVerdict } from '../finding.js';
+import { imageListTruncated } from '../image-list-truncated.js';
 import type { Remedy } from '../rule.js';
 import { rootCauses, Survey, type RuleDraft } from '../survey.js';
-import { bystandersOf, lastingFailures, leaveAsTheyAre, type Failing } from './bystanders.js';
+import {
+  bystandersOf,
+  lastingFailures,
+  leaveAsTheyAre,
+  staysWithinWorkloads,
+  type Failing,
+} from './bystanders.js';
 import { renderActions } from './commands.js';
 import { disruptionCosts } from './disruption.js';
 import { managerOf } from './managed-by.js';
@@ -49,14 +56,17 @@ function runActions(fork: Cluster, actions: readonly Action[]): void {
 
 /** Tries fixes: each is applied to a fork, the fork runs until it settles, and the rules run again. */
 export class Prover {
-  private expectedTopics: ReadonlySet<string> | undefined;
+  private readonly presentTopics: ReadonlySet<string>;
+  private futureTopics: ReadonlySet<string> | undefined;
   private start: { readonly cluster: Cluster; readonly failing: readonly Failing[] } | undefined;
 
   /** Without `shortcuts`, every proof runs all pods and all rules in full. */
   constructor(
     private readonly survey: Survey,
     private readonly shortcuts = true,
-  ) {}
+  ) {
+    this.presentTopics = new Set(survey.drafts.map(topicOf));
+  }
 
   /** The draft's fixes, best first. With `skipped`, none is run, and that is the reason given. */
   fixesFor(draft: RuleDraft, skipped?: string): Fix[] {
@@ -84,21 +94,29 @@ export class Prover {
     );
   }
 
-  /** What is wrong now or would be anyway. A fix is not blamed for it. */
-  private get expected(): ReadonlySet<string> {
-    if (this.expectedTopics) return this.expectedTopics;
-    const { drafts, future, rules, cluster } = this.survey;
-    const unchanged = future.store.resourceVersion === cluster.store.resourceVersion;
-    const now = new Set(drafts.map(topicOf));
-    const isKnown = (rule: string, topic: string): boolean => this.shortcuts && now.has(`${rule} ${topic}`);
-    const later = unchanged ? [] : new Survey(future, rules, true, isKnown).drafts;
-    return (this.expectedTopics = new Set([...now, ...later.map(topicOf)]));
+  /** Whether it is wrong now or would be anyway. A fix is not blamed for it. */
+  private isExpected(draft: RuleDraft): boolean {
+    if (this.presentTopics.has(topicOf(draft))) return true;
+    if (!this.futureTopics) {
+      const { future, rules, cluster } = this.survey;
+      const unchanged = future.store.resourceVersion === cluster.store.resourceVersion;
+      const isKnown = (rule: string, topic: string): boolean =>
+        this.shortcuts && this.presentTopics.has(`${rule} ${topic}`);
+      this.futureTopics = new Set(
+        unchanged ? [] : new Survey(future, rules, true, isKnown).drafts.map(topicOf),
+      );
+    }
+    return this.futureTopics.has(topicOf(draft));
+  }
+
+  private get isLarge(): boolean {
+    return this.shortcuts && this.survey.cluster.store.count('Pod') >= MANY_PODS;
   }
 
   /** In a large cluster, what is due at this very moment is done once for all proofs. */
   private forkFor(draft: RuleDraft, actions: readonly Action[]): Cluster {
     const { survey } = this;
-    if (!this.shortcuts || survey.cluster.store.count('Pod') < MANY_PODS) return survey.fork();
+    if (!this.isLarge) return survey.fork();
     if (!this.start) {
       const cluster = survey.fork();
       cluster.run({ until: () => true });
@@ -110,17 +128,21 @@ export class Prover {
   }
 
   /** The faults that were there anyway matter only if there is a new one, which they may explain. */
-  private draftsOn(fork: Cluster, own: RuleDraft): readonly RuleDraft[] {
+  private draftsOn(fork: Cluster, own: RuleDraft, actions: readonly Action[]): readonly RuleDraft[] {
     const { rules } = this.survey;
-    let isPartOnly = false;
+    // That rule places the most used images twice over, and an edit to a workload does not bring its fault about.
+    const sparesImageLists =
+      this.isLarge && own.rule !== imageListTruncated.name && actions.every(staysWithinWorkloads);
+    const first = rules.filter((rule) => !sparesImageLists || rule !== imageListTruncated);
+    let isPartOnly = sparesImageLists;
     const isKnown = (rule: string, topic: string): boolean => {
       const name = `${rule} ${topic}`;
-      const known = this.shortcuts && name !== topicOf(own) && this.expected.has(name);
+      const known = this.shortcuts && name !== topicOf(own) && this.presentTopics.has(name);
       isPartOnly ||= known;
       return known;
     };
-    const { drafts } = new Survey(fork, rules, true, isKnown);
-    const isNew = (each: RuleDraft): boolean => !this.expected.has(topicOf(each));
+    const { drafts } = new Survey(fork, first, true, isKnown);
+    const isNew = (each: RuleDraft): boolean => !this.isExpected(each);
     return isPartOnly && drafts.some(isNew) ? new Survey(fork, rules, true).drafts : drafts;
   }
 
@@ -145,18 +167,23 @@ export class Prover {
         ? (remedy.doubt ?? standIn?.doubt)
         : `${managedBy} manages this, and would revert the edit.`;
     return {
-      proof: this.judge(draft, fork, doubt),
+      proof: this.judge(draft, fork, actions, doubt),
       costs: disruptionCosts(cluster, fork, this.survey.future),
     };
   }
 
-  private judge(draft: RuleDraft, fork: Cluster, doubt: string | undefined): Proof {
+  private judge(
+    draft: RuleDraft,
+    fork: Cluster,
+    actions: readonly Action[],
+    doubt: string | undefined,
+  ): Proof {
     const { metric } = draft;
     const after = metric?.measure(fork) ?? null;
-    const drafts = this.draftsOn(fork, draft);
+    const drafts = this.draftsOn(fork, draft, actions);
     const gone = !drafts.some((each) => topicOf(each) === topicOf(draft));
     const worse = rootCauses(drafts)
-      .filter((each) => reaches(each.severity, 'warning') && !this.expected.has(topicOf(each)))
+      .filter((each) => reaches(each.severity, 'warning') && !this.isExpected(each))
       .map(({ summary }) => summary);
     const verdict = verdictOf(gone, metric ? after! - metric.before : 0, worse.length > 0);
     const doubted = doubt !== undefined && (verdict === 'resolves' || verdict === 'improves');

@@ -9,7 +9,8 @@ import { KINDS } from '../../kube/kinds.js';
 import { isControlPlane } from '../../kube/nodes.js';
 import { isActive, isDaemonPod, isStaticPod, priorityOf } from '../../kube/pods.js';
 import { controllerOf, keyOf, refOf } from '../../kube/reference.js';
-import type { Pod } from '../../kube/types.js';
+import { HOSTNAME_LABEL, NODE_NAME_FIELD } from '../../kube/selectors.js';
+import type { Node, Pod, PodSpec, Requirement } from '../../kube/types.js';
 import { countOf } from '../../kube/wording.js';
 import type { Miss } from '../../scenarios/obstacles.js';
 import { placePod } from '../../scenarios/place.js';
@@ -22,6 +23,8 @@ const HIGHEST_USER_PRIORITY = 1_000_000_000;
 const NEW_CLASS_PRIORITY = 1_000_000;
 const OPENSHIFT_USER_CLASS = 'openshift-user-critical';
 const MAX_ADDED_NODES = 100;
+
+const lastGrown = new WeakMap<Cluster, { model: Node; version: number; grown: Cluster }>();
 
 /** A priority class above the ordinary pods of these nodes. The system's own classes are left to the system. */
 export function priorityRemedy(cluster: Cluster, workload: Workload, nodes: readonly string[]): Remedy {
@@ -55,13 +58,18 @@ export function priorityRemedy(cluster: Cluster, workload: Workload, nodes: read
 }
 
 /** Whether a pod with the highest ordinary priority would find a node by preempting. */
-export function preemptionWouldHelp(cluster: Cluster, pod: Pod): boolean {
-  const promoted = {
-    ...pod,
-    spec: { ...pod.spec, priority: HIGHEST_USER_PRIORITY, preemptionPolicy: undefined },
+export function preemptionWouldHelp(cluster: Cluster, pod: Pod, misses: readonly Miss[]): boolean {
+  if (priorityOf(pod) >= HIGHEST_USER_PRIORITY) return false;
+  const findsVictims = (nodeSelector: PodSpec['nodeSelector']): boolean => {
+    const spec = { ...pod.spec, nodeSelector, priority: HIGHEST_USER_PRIORITY, preemptionPolicy: undefined };
+    return !!cluster.scheduler.judge({ ...pod, spec }).failure?.candidates.length;
   };
+  // Weighing the victims of every node is slow, and the nearest miss mostly settles it. Spread counts by the selector.
+  const { nodeSelector, topologySpreadConstraints } = pod.spec;
+  const host = cluster.store.get('Node', misses[0]?.node ?? '')?.metadata.labels?.[HOSTNAME_LABEL];
+  const mayNarrow = host !== undefined && !topologySpreadConstraints?.length;
   return (
-    priorityOf(pod) < HIGHEST_USER_PRIORITY && !!cluster.scheduler.judge(promoted).failure?.candidates.length
+    (mayNarrow && findsVictims({ [HOSTNAME_LABEL]: host, ...nodeSelector })) || findsVictims(nodeSelector)
   );
 }
 
@@ -87,24 +95,62 @@ export function moveNeighbourRemedy(cluster: Cluster, { node, obstacles }: Miss)
   );
 }
 
-/** As many copies of the node as the pods need, found by adding them one at a time. Undefined if copies do not help. */
+/** A new node makes the scheduler index the whole cluster again, so findings with the same model share the first. */
+function forkWithCopyOf(cluster: Cluster, model: Node): Cluster {
+  let last = lastGrown.get(cluster);
+  if (last?.model !== model || last.version !== cluster.store.resourceVersion) {
+    const grown = cluster.fork();
+    addNodesLike(grown, model, 1);
+    void grown.scheduler.table;
+    lastGrown.set(cluster, (last = { model, version: cluster.store.resourceVersion, grown }));
+  }
+  return last.grown.fork();
+}
+
+/** Whether every copy of a node takes as many of these pods as the first, since nothing beyond a node counts. */
+function fillCopiesAlike(pods: readonly Pod[]): boolean {
+  const { affinity, topologySpreadConstraints, volumes } = pods[0]!.spec;
+  const apart = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  return (
+    !topologySpreadConstraints?.length &&
+    !affinity?.podAffinity &&
+    apart.every(({ topologyKey }) => topologyKey === HOSTNAME_LABEL) &&
+    !volumes?.some((volume) => !volume.emptyDir) &&
+    pods.every(({ spec }) => spec.containers === pods[0]!.spec.containers && spec.affinity === affinity)
+  );
+}
+
+/** Found by adding them one at a time. Zero if copies do not help. */
+function copiesNeeded(cluster: Cluster, pods: readonly Pod[], model: Node): number {
+  const fork = forkWithCopyOf(cluster, model);
+  const isPlaced = (pod: Pod): boolean => placePod(fork, successorOf(fork, pod)) === undefined;
+  let count = 1;
+  for (const [placed, pod] of pods.entries()) {
+    if (isPlaced(pod)) continue;
+    if (placed === 0) return 0;
+    if (fillCopiesAlike(pods)) return Math.min(MAX_ADDED_NODES, Math.ceil(pods.length / placed));
+    addNodesLike(fork, model, 1);
+    if (!isPlaced(pod) || ++count === MAX_ADDED_NODES) break;
+  }
+  return count;
+}
+
+/** A copy has the labels of its model, but for its name. */
+function lacksLabel({ obstacles }: Miss): boolean {
+  const isOfKind = ({ key }: Requirement): boolean => key !== HOSTNAME_LABEL && key !== NODE_NAME_FIELD;
+  return obstacles.some((each) => each.type === 'selector' && each.unmet.every(isOfKind));
+}
+
+/** As many copies of the node as the pods need. Undefined if copies do not help. */
 export function addNodesRemedy(
   cluster: Cluster,
   pods: readonly Pod[],
   misses: readonly Miss[],
 ): Remedy | undefined {
-  const model = misses
-    .map(({ node }) => cluster.store.get('Node', node)!)
-    .find((node) => !isControlPlane(node));
-  if (!model) return undefined;
-  const fork = cluster.fork();
-  const isPlaced = (pod: Pod): boolean => placePod(fork, successorOf(fork, pod)) === undefined;
-  let count = 0;
-  for (const pod of pods) {
-    if (count > 0 && isPlaced(pod)) continue;
-    addNodesLike(fork, model, 1);
-    if (!isPlaced(pod) || ++count === MAX_ADDED_NODES) break;
-  }
+  const nearest = misses.find(({ node }) => !isControlPlane(cluster.store.get('Node', node)!));
+  if (!nearest || lacksLabel(nearest) || pods.length === 0) return undefined;
+  const model = cluster.store.get('Node', nearest.node)!;
+  const count = copiesNeeded(cluster, pods, model);
   if (count === 0) return undefined;
   return {
     title: `Add ${countOf(count, 'node')} like ${model.metadata.name}`,

@@ -178,7 +178,7 @@ export function stuckRemedies(cluster: Cluster, { workload, stuck }: StuckGroup)
   // Someone set tainted nodes aside, so they come after more room, unless they are the nearest anyway.
   const isLastResort = (miss: Miss): boolean => miss !== kinds[0] && has(miss, 'taint');
   const priority =
-    lacksRoom && preemptionWouldHelp(cluster, first.pod)
+    lacksRoom && preemptionWouldHelp(cluster, first.pod, misses)
       ? priorityRemedy(cluster, workload, first.pinned ? nodes : misses.map(({ node }) => node))
       : undefined;
   const candidates = first.pinned
