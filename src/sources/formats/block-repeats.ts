@@ -8,7 +8,7 @@ const COLON = 0x3a;
 
 export const MAX_SEEN_BLOCKS = 20_000;
 export const REPEATED_KEYS: ReadonlySet<string> = new Set(
-  `affinity args command env fieldsV1 labels lifecycle livenessProbe ownerReferences ports projected readinessProbe
+  `affinity args command env fieldsV1 involvedObject labels lifecycle livenessProbe ownerReferences ports projected readinessProbe
   resources securityContext startupProbe template tolerations topologySpreadConstraints`.split(/\s+/),
 );
 

@@ -21,8 +21,10 @@ const UNUSUAL_CHARACTER = /[^\n -~\u00a0-\u2027\u202a-\ud7ff]/;
 const ODD_KEY = /(\.|[A-Za-z]:[^\s#]*[^\s#:]):(?=[ \n])/y;
 const NOT_TEXT = /^(?:true|True|TRUE|false|False|FALSE|null|Null|NULL)$/;
 const WHOLE_NUMBER = /^(?:0|[1-9]\d{0,14})$/;
-/** Starts like a number and is none: a UID, an address, `100Mi`, `10%`. */
-const NOT_A_NUMBER = /^\d[\da-f]{7}-[\da-f]{4}-|^\d+\.\d+\.|^\d+(?:[KMGT]i?|[mksh%])/;
+/** Starts like a number and is none: a UID, a hash, an address, `100Mi`, `10%`. */
+const NOT_A_NUMBER = /^\d[\da-f]{7}-[\da-f]{4}-|^\d+\.\d+\.|^\d+[KMGT%]|^(?!0[box])\d+(?:e\d*)?[a-df-z]/;
+/** Quoted text whose escapes mean what they do in JSON. */
+const AS_IN_JSON = /^"[^"\\]*(?:\\["\\nrt][^"\\]*){1,2000}"$/;
 const BREAKS_PLAIN_TEXT = /:[ \n]| #|[: ]$/;
 
 /** Made once: it is control flow, and a stack trace would only cost time. */
@@ -149,7 +151,7 @@ class BlockParser {
       end === firstEnd ? oneLine(raw) : endsCleanly ? severalLines(raw, firstEnd - start) : undefined;
     if (value !== undefined) return value;
     // Anchors, tags and comments reach beyond one scalar.
-    if (!/^["'|>\w.+~-]/.test(raw) || raw.startsWith('- ')) throw UNFAMILIAR;
+    if (!/^(?:["'|>\w.+~$(/<=\\^-]|:\S)/.test(raw) || raw.startsWith('- ')) throw UNFAMILIAR;
     return (this.parseFully(`${' '.repeat(ownerColumn)}${lead}${text.slice(start, following)}`) as Json)[
       lead === '- ' ? 0 : 'k'
     ];
@@ -171,7 +173,8 @@ function singleQuoted(raw: string): string | undefined {
 function oneLine(raw: string): unknown {
   const first = raw.charCodeAt(0);
   if (first === DOUBLE_QUOTE) {
-    return raw.indexOf('"', 1) === raw.length - 1 && !raw.includes('\\') ? raw.slice(1, -1) : undefined;
+    if (!raw.includes('\\')) return raw.indexOf('"', 1) === raw.length - 1 ? raw.slice(1, -1) : undefined;
+    return AS_IN_JSON.test(raw) ? (JSON.parse(raw) as string) : undefined;
   }
   if (first === SINGLE_QUOTE) return singleQuoted(raw);
   if (raw.length <= 5) {
@@ -185,17 +188,23 @@ function oneLine(raw: string): unknown {
   return WHOLE_NUMBER.test(raw) ? Number(raw) : undefined;
 }
 
-/** Text folded at spaces, and literal blocks, so long as neither has an empty line or a space at a line's end. */
+/** A literal block whose first line sets its margin. */
+function literalBlock(raw: string, firstLength: number): string | undefined {
+  const header = raw.slice(0, firstLength);
+  const [margin] = /\n */.exec(raw)!;
+  if ((header !== '|-' && header !== '|') || raw.charCodeAt(firstLength + margin.length) === NEWLINE)
+    return undefined;
+  const lines = raw.slice(firstLength + margin.length).split(margin);
+  // What is left of a line break can only be empty lines.
+  if (lines.some((line) => /\n[^\n]/.test(line))) return undefined;
+  return lines.join('\n') + (header === '|' ? '\n' : '');
+}
+
+/** Literal blocks, and text folded at spaces that has no empty line and no space at a line's end. */
 function severalLines(raw: string, firstLength: number): string | undefined {
-  if (/[ \n]\n/.test(raw)) return undefined;
   const first = raw.charCodeAt(0);
-  if (first === BAR) {
-    const header = raw.slice(0, firstLength);
-    const [margin] = /\n */.exec(raw)!;
-    const lines = raw.slice(firstLength + margin.length).split(margin);
-    if (!['|-', '|'].includes(header) || lines.some((line) => line.includes('\n'))) return undefined;
-    return lines.join('\n') + (header === '|' ? '\n' : '');
-  }
+  if (first === BAR) return literalBlock(raw, firstLength);
+  if (/[ \n]\n/.test(raw)) return undefined;
   const folded = raw.replace(/\n +/g, ' ');
   if (first === SINGLE_QUOTE) return singleQuoted(folded);
   return startsPlainText(raw) && !BREAKS_PLAIN_TEXT.test(folded) ? folded : undefined;
