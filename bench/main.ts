@@ -1,73 +1,70 @@
 import { Command, Option } from 'commander';
-import { availableParallelism, cpus } from 'node:os';
-import { NEWEST_LAB_VERSION } from '../lab/binaries.js';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { positiveInteger } from '../lab/options.js';
-import { benchNodes, CASES, FULL_SIZE, type Size } from './cases.js';
-import { timeDouble } from './double.js';
-import { timeRealScheduler, type Timing } from './real.js';
+import { messageOf } from '../src/kube/errors.js';
+import { CASES, FULL_SIZE } from './cases.js';
+import { CommandRows } from './rows/commands.js';
+import { placingRows, type PlacingOptions } from './rows/placing.js';
+import { run } from './rows/processes.js';
+import { TABLE_HEAD, tableLine } from './rows/row.js';
 
-interface Options extends Size {
-  case: string[];
-  real: boolean;
-}
+/** The upgrade comes last, since it leaves this process with a large heap. */
+const ROWS = ['capture', 'yaml', 'list', 'growth', 'help', 'placing', 'upgrade'] as const;
+const PLACING_FLAGS = ['case', 'nodes', 'replicas', 'workloads', 'real'];
 
-function figure(value: number, decimals = 0): string {
-  return value.toLocaleString('en-US', { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-}
+type RowName = (typeof ROWS)[number];
 
-function describe({ placed, seconds }: Timing): string {
-  return `${figure(seconds, 2)} s, ${figure(placed / seconds)} pods/s`;
-}
-
-/** Prints one row of the table. False if the case misses the ratio required of it. */
-async function runCase(name: string, options: Options): Promise<boolean> {
-  const { workloads: workloadsOf, requiredRatio = 0 } = CASES[name]!;
-  const nodes = benchNodes(options.nodes);
-  const workloads = workloadsOf(options);
-  // The double goes first, so that no real component competes with it for a core.
-  const { first, median: ours } = timeDouble(NEWEST_LAB_VERSION, nodes, workloads);
-  const real = options.real ? await timeRealScheduler(NEWEST_LAB_VERSION, nodes, workloads) : undefined;
-  const ratio = real && real.seconds / ours.seconds;
-  const beside = real
-    ? [describe(real), figure(ratio!), figure(real.seconds / first.seconds)]
-    : ['not run', '', ''];
-  console.log(
-    `| ${[name, figure(ours.placed), describe(ours), `${figure(first.seconds, 2)} s`, ...beside].join(' | ')} |`,
-  );
-
-  const isFullSize = options.nodes === FULL_SIZE.nodes && options.replicas === FULL_SIZE.replicas;
-  if (ratio === undefined || !isFullSize || ratio >= requiredRatio) return true;
-  console.error(`"${name}" must be at least ${requiredRatio} times as fast as the real scheduler.`);
-  return false;
-}
-
-const options = new Command('npm run bench --')
-  .description('Times the double beside a real kube-scheduler on the same nodes and pods')
+const command = new Command('npm run bench --')
+  .description('Times kubedouble beside a baseline for each speed target, and exits 1 if one is missed')
   .addOption(
-    new Option('--case <names...>', 'what to place').choices(Object.keys(CASES)).default(['replicas', 'mix']),
+    new Option('--row <names...>', 'only these rows; a flag below alone means placing').choices(ROWS),
   )
-  .option('--nodes <count>', 'nodes, in 3 zones', positiveInteger, FULL_SIZE.nodes)
+  .addOption(
+    new Option('--case <names...>', 'what to place')
+      .choices(Object.keys(CASES))
+      .default(['replicas', 'spread', 'anti-affinity']),
+  )
+  .option('--nodes <count>', 'nodes to place on, in 3 zones', positiveInteger, FULL_SIZE.nodes)
   .option(
     '--replicas <count>',
-    'pods; spread and anti-affinity place half',
+    'pods to place; anti-affinity places half',
     positiveInteger,
     FULL_SIZE.replicas,
   )
   .option('--workloads <count>', 'workloads in the mix', positiveInteger, FULL_SIZE.workloads)
-  .option('--no-real', 'time only the double')
-  .parse()
-  .opts<Options>();
+  .option('--no-real', 'place with the double alone')
+  .parse();
+const options = command.opts<PlacingOptions & { row?: RowName[] }>();
+const asksForPlacing = PLACING_FLAGS.some((flag) => command.getOptionValueSource(flag) === 'cli');
+const chosen = ROWS.filter((name) => options.row?.includes(name) ?? (!asksForPlacing || name === 'placing'));
 
-console.log(
-  `${figure(options.nodes)} nodes; Node.js ${process.version}; ${availableParallelism()} x ${cpus()[0]?.model}\n`,
-);
-console.log(
-  `| Case | Pods | kubedouble, median | First run | kube-scheduler ${NEWEST_LAB_VERSION} | Times as fast | First run |`,
-);
-console.log(`|${' --- |'.repeat(7)}`);
+async function runRows(folder: string): Promise<void> {
+  const runsCommand = chosen.some((name) => name !== 'placing' && name !== 'upgrade');
+  if (runsCommand && !process.env.KUBEDOUBLE_DIST) run('npm', 'run', 'build');
+  console.log(`Node.js ${process.version}; ${availableParallelism()} x ${cpus()[0]?.model}\n\n${TABLE_HEAD}`);
+  const commandRows = new CommandRows(folder);
+  for (const name of chosen) {
+    try {
+      for await (const row of name === 'placing' ? placingRows(options) : commandRows[name]()) {
+        console.log(tableLine(row));
+        if (row.met === false) process.exitCode ??= 1;
+      }
+    } catch (error) {
+      // A missing tool or capture costs its own row only.
+      console.error(`The row "${name}" could not be measured: ${messageOf(error)}`);
+      process.exitCode = 2;
+    }
+  }
+}
+
+const folder = mkdtempSync(join(tmpdir(), 'kubedouble-bench-'));
 try {
-  for (const name of options.case) if (!(await runCase(name, options))) process.exitCode = 1;
+  await runRows(folder);
 } catch (error) {
-  console.error(error instanceof Error ? error.message : error);
-  process.exit(2);
+  console.error(messageOf(error));
+  process.exitCode = 2;
+} finally {
+  rmSync(folder, { recursive: true, force: true });
 }

@@ -1,0 +1,148 @@
+import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { sumOf } from '../../src/kube/collections.js';
+import type { Diagnosis } from '../../src/rules/finding.js';
+import { GIB, formatSize } from '../../src/sources/limits.js';
+import { sharedPath } from '../../src/testing/shared.js';
+import type { ClusterSize } from '../generate/plan.js';
+import { sizeForPodYaml, writeJsonList, writeMustGather } from '../generate/write.js';
+import { timeUpgrade } from '../upgrade.js';
+import { medians, run, runCommand, runCommandForMemory, runNode, type Run } from './processes.js';
+import { figure, secondsText, type Row } from './row.js';
+
+const FAULTS = 4;
+const POD_YAML_MEGABYTES = 80;
+const LARGEST: ClusterSize = { nodes: 5000, pods: 150_000 };
+const A_TENTH: ClusterSize = { nodes: 500, pods: 15_000 };
+const MAX_GROWTH = 12;
+const AS_JSON = ['-o', 'json'];
+
+const BARE_PARSE = `const { load } = require(process.argv[1]);
+for (const path of process.argv.slice(2)) load(require('fs').readFileSync(path, 'utf8'));`;
+
+function bareParse(paths: readonly string[]): Run {
+  return runNode('-e', BARE_PARSE, createRequire(import.meta.url).resolve('js-yaml'), ...paths);
+}
+
+function compared(work: string, ours: Run, baselineName: string, baseline: Run, most: number): Row {
+  const ratio = ours.seconds / baseline.seconds;
+  return {
+    work,
+    ours: secondsText(ours.seconds),
+    baseline: `${baselineName}: ${secondsText(baseline.seconds)}`,
+    ratio: figure(ratio, 2),
+    target: `at most ${most}`,
+    met: ratio <= most,
+  };
+}
+
+/** A quick run counts only if it found the planted faults, and tried fixes. */
+function checked(diagnosis: Run): Run {
+  const { findings } = JSON.parse(diagnosis.output) as Diagnosis;
+  const isProven = findings.some(({ fixes }) => fixes.some(({ proof }) => proof.verdict === 'resolves'));
+  if (findings.length === FAULTS && isProven) return diagnosis;
+  throw new Error(
+    `Expected ${FAULTS} findings and a fix that resolves one, and got ${findings.length} findings.`,
+  );
+}
+
+/** The rows that read files. Those are made in `folder`, which the caller removes. */
+export class CommandRows {
+  private largestRuns: [Run, Run] | undefined;
+
+  constructor(private readonly folder: string) {}
+
+  *capture(): Iterable<Row> {
+    const folder = join(this.folder, 'mg-aws');
+    mkdirSync(folder);
+    run('tar', '-xf', sharedPath('captures/mg-aws/must-gather.tar.gz'), '-C', folder);
+    const files = run('find', folder, '-name', '*.yaml').output.trimEnd().split('\n');
+    const [ours, bare] = medians(
+      7,
+      () => runCommand('diagnose', folder),
+      () => bareParse(files),
+    );
+    const row = compared('`diagnose` on `mg-aws`, unpacked', ours, '`js-yaml` on its YAML', bare, Infinity);
+    yield { ...row, target: 'under 1 s', met: ours.seconds < 1 };
+  }
+
+  *yaml(): Iterable<Row> {
+    const folder = join(this.folder, 'must-gather');
+    const podFiles = writeMustGather(folder, sizeForPodYaml(POD_YAML_MEGABYTES, { faults: FAULTS }));
+    const megabytes = figure(sumOf(podFiles, (path) => statSync(path).size) / 1e6);
+    const [ours, bare] = medians(
+      3,
+      () => checked(runCommand('diagnose', folder, ...AS_JSON)),
+      () => bareParse(podFiles),
+    );
+    yield compared(
+      `\`diagnose\` on ${megabytes} MB of pod YAML`,
+      ours,
+      '`js-yaml` on those files',
+      bare,
+      1.25,
+    );
+  }
+
+  *list(): Iterable<Row> {
+    const [ours, jq] = this.largest();
+    const work = '`diagnose` on 5,000 nodes and 150,000 pods in JSON';
+    yield compared(work, ours, '`jq empty`', jq, 1);
+    const peak = formatSize(ours.peakBytes);
+    const met = ours.peakBytes <= 2 * GIB;
+    yield { work: 'Its peak memory', ours: peak, baseline: '', ratio: '', target: 'at most 2 GiB', met };
+  }
+
+  *growth(): Iterable<Row> {
+    const [large] = this.largest();
+    const path = this.listOf({ ...A_TENTH, faults: FAULTS });
+    const [small] = medians(3, () => checked(runCommandForMemory('diagnose', path, ...AS_JSON)));
+    yield compared('Its time, from 500 to 5,000 nodes', large, '500 nodes', small, MAX_GROWTH);
+    const ratio = large.peakBytes / small.peakBytes;
+    yield {
+      work: 'Its memory, from 500 to 5,000 nodes',
+      ours: formatSize(large.peakBytes),
+      baseline: `500 nodes: ${formatSize(small.peakBytes)}`,
+      ratio: figure(ratio, 2),
+      target: `at most ${MAX_GROWTH}`,
+      met: ratio <= MAX_GROWTH,
+    };
+  }
+
+  *help(): Iterable<Row> {
+    const [ours, empty] = medians(
+      21,
+      () => runCommand('--help'),
+      () => runNode('-e', ''),
+    );
+    yield compared('`--help`', ours, 'empty Node.js', empty, 2);
+  }
+
+  async *upgrade(): AsyncIterable<Row> {
+    const { seconds, outcome, podsMoved } = await timeUpgrade(this.listOf(LARGEST));
+    if (outcome !== 'completed') throw new Error(`The upgrade of a healthy cluster ended as ${outcome}.`);
+    yield {
+      work: '`simulate upgrade` on 5,000 nodes and 150,000 pods, after loading',
+      ours: `${secondsText(seconds)}, ${figure(podsMoved)} pods placed`,
+      baseline: '',
+      ratio: '',
+      target: 'at most 60 s',
+      met: seconds <= 60,
+    };
+  }
+
+  private largest(): [ours: Run, jq: Run] {
+    if (this.largestRuns) return this.largestRuns;
+    const path = this.listOf({ ...LARGEST, faults: FAULTS });
+    this.largestRuns = [checked(runCommandForMemory('diagnose', path, ...AS_JSON)), run('jq', 'empty', path)];
+    rmSync(path);
+    return this.largestRuns;
+  }
+
+  private listOf(size: ClusterSize): string {
+    const path = join(this.folder, `${size.nodes}-${size.faults ?? 0}.json`);
+    writeJsonList(path, size);
+    return path;
+  }
+}
