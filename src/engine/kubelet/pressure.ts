@@ -135,10 +135,11 @@ function noteThreshold(kubelet: Kubelet, nodeName: string, type: PressureConditi
 function relieveMemory(kubelet: Kubelet, nodeName: string): number {
   const { cluster } = kubelet;
   const { settings, watchesMemory } = kubelet.node(nodeName);
+  if (!watchesMemory) return Infinity;
   const { capacity, allocatable } = cluster.store.get('Node', nodeName)!.status;
   const capacityBytes = amountIn(capacity ?? allocatable, 'memory');
   const reserveBytes = thresholdBytes(settings.evictionHard['memory.available'], capacityBytes);
-  if (!watchesMemory || capacityBytes === 0 || reserveBytes === 0) return Infinity;
+  if (capacityBytes === 0 || reserveBytes === 0) return Infinity;
   cluster.assume(
     'A container whose memory use was not described uses what it requests.',
     'kubectl top pods -A',

@@ -24,7 +24,8 @@ export function requestOf({ resources }: Pick<Container, 'resources'>, resource:
 
 /** Only cpu and memory count, and zero counts as unset. Pod-level resources, if there are any, decide alone. */
 export function qosClassOf(spec: PodSpec): QosClass {
-  const podLevel = Object.keys({ ...spec.resources?.requests, ...spec.resources?.limits }).length > 0;
+  const podLevel =
+    !!spec.resources && Object.keys({ ...spec.resources.requests, ...spec.resources.limits }).length > 0;
   let asksForSome = false;
   let guaranteed = true;
   for (const part of podLevel ? [spec] : allContainers(spec)) {
