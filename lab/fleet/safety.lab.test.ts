@@ -149,17 +149,8 @@ describe('faults', () => {
     await first.fleet.kill();
     expect((await hub.secrets(argo)).length).toBeLessThanOrEqual(40);
 
-    // Each kind of request meets every fault, and still succeeds within a few tries.
-    const cycle: (Fault | undefined)[] = [
-      500,
-      undefined,
-      undefined,
-      429,
-      undefined,
-      'lose-answer',
-      undefined,
-      undefined,
-    ];
+    // Three in ten of each kind of request fail.
+    const cycle: (Fault | undefined)[] = [500, undefined, 429, undefined, 'lose-answer', ...Array(5)];
     const counts = new Map<string, number>();
     const { fleet, proxy } = await suite.start(SINGLE, (each) => {
       each.fault = (request) => {

@@ -3,6 +3,7 @@ import { textAt, type Json } from '../../kube/json.js';
 import { hasStatus, type ClusterReader } from '../cluster/api.js';
 import { Informer } from '../cluster/informer.js';
 import { PATH, type PathOf } from './contract.js';
+import { PAGING } from './hub.js';
 import { readIfThere } from './sources.js';
 import type { Writer } from './writer.js';
 
@@ -31,6 +32,7 @@ interface Fixture {
 
 export class ApplicationSetSupport {
   private readonly fixtures: readonly Fixture[];
+  private readonly settled = new Set<Fixture>();
   private readonly closing = new AbortController();
 
   constructor(
@@ -71,13 +73,17 @@ export class ApplicationSetSupport {
 
   /** Calls back, until `close`, whenever one of the objects may be missing. */
   watch(onMissing: () => void): void {
-    for (const { name, pathOf } of this.fixtures) {
+    for (const fixture of this.fixtures) {
+      const missed = (): void => {
+        this.settled.delete(fixture);
+        onMissing();
+      };
       const informer: Informer<true> = new Informer(this.api, {
-        path: pathOf(this.namespace),
-        fieldSelector: `metadata.name=${name}`,
+        path: fixture.pathOf(this.namespace),
+        fieldSelector: `metadata.name=${fixture.name}`,
         slim: () => true,
-        onChange: (_key, now) => now || onMissing(),
-        onListed: () => informer.items.size > 0 || onMissing(),
+        onChange: (_key, now) => now || missed(),
+        onListed: () => informer.items.size > 0 || missed(),
       });
       void informer.run(this.closing.signal);
     }
@@ -87,17 +93,26 @@ export class ApplicationSetSupport {
     this.closing.abort();
   }
 
+  /** After a failure, the next call goes on from there. */
   async ensure(writer: Writer): Promise<void> {
-    const { api, namespace } = this;
-    for (const { kind, name, pathOf, fields } of this.fixtures) {
-      if (await readIfThere(api, pathOf(namespace, name), this.closing.signal)) continue;
-      const body = { kind, metadata: { namespace, name }, ...(await fields()) };
-      await writer
-        .apply({ verb: 'create', kind, key: `${namespace}/${name}`, path: pathOf(namespace), body })
-        .catch((error: unknown) => {
-          if (!hasStatus(error, 409)) throw error;
-        });
+    for (const fixture of this.fixtures) {
+      if (this.settled.has(fixture)) continue;
+      this.settled.add(fixture);
+      try {
+        await this.createIfMissing(fixture, writer);
+      } catch (error) {
+        if (hasStatus(error, 409)) continue;
+        this.settled.delete(fixture);
+        throw error;
+      }
     }
+  }
+
+  private async createIfMissing({ kind, name, pathOf, fields }: Fixture, writer: Writer): Promise<void> {
+    const { api, namespace } = this;
+    if (await readIfThere(api, pathOf(namespace, name), this.closing.signal)) return;
+    const body = { kind, metadata: { namespace, name }, ...(await fields()) };
+    await writer.apply({ verb: 'create', kind, key: `${namespace}/${name}`, path: pathOf(namespace), body });
   }
 
   private async controllerAccount(): Promise<string | undefined> {
@@ -106,6 +121,7 @@ export class ApplicationSetSupport {
       {
         path: PATH.serviceAccounts(this.namespace),
         labelSelector: 'app.kubernetes.io/part-of=argocd-applicationset',
+        ...PAGING,
       },
       (account) => names.push(textAt(account, 'metadata', 'name') ?? ''),
       this.closing.signal,

@@ -28,9 +28,12 @@ export interface ControllerSetup extends SyncSetup {
   readonly pollMs: number;
 }
 
-/** Whether an error belongs in the status. A busy or restarting server does not. */
-function isLasting(error: unknown, failures: number): boolean {
-  return failures >= LASTING_FAILURES || hasStatus(error, 400, 404, 422);
+/** Whether an error belongs in the status. A busy or restarting server gets a few tries, and is then reported once. */
+function isNews(error: unknown, failures: number, isReported: boolean): boolean {
+  if (hasStatus(error, 400, 404, 422)) return true;
+  return (
+    failures >= LASTING_FAILURES && (failures === LASTING_FAILURES || !isReported || hasStatus(error, 403))
+  );
 }
 
 /** Turns changes on the hub into work, for one term as the leader. The hub must be synced. */
@@ -65,7 +68,8 @@ export class Controller implements HubListener {
       allKeys: () => this.plan.targets.keys(),
       work: (key) => this.syncSecret(key),
       onError: (key, error, failures) => {
-        if (isLasting(error, failures) && !setup.signal.aborted) this.record(key, messageOf(error));
+        if (isNews(error, failures, !!this.outcomes.get(key)) && !setup.signal.aborted)
+          this.record(key, messageOf(error));
       },
     });
     this.choreQueue = new WorkQueue({
@@ -219,7 +223,7 @@ export class Controller implements HubListener {
 
   private choreFailed(chore: string, error: unknown, failures: number): void {
     const [kind, subject = ''] = chore.split(' ');
-    if (this.setup.signal.aborted || !isLasting(error, failures)) return;
+    if (this.setup.signal.aborted || !isNews(error, failures, this.failedChores.has(chore))) return;
     if (!this.failedChores.has(chore))
       this.setup.log.warn('trying again', { work: chore, error: messageOf(error) });
     this.failedChores.add(chore);
