@@ -10,6 +10,7 @@ import { listOf } from '../kube/wording.js';
 import { holdsWholePods, isPartial } from '../snapshot/partial.js';
 import { workloadsOf } from '../snapshot/workloads.js';
 import { evidenceOf } from './evidence.js';
+import { roomIsUnknown } from './nodes/overfull.js';
 import { clientCommand } from './proving/shell.js';
 import { tightNodes, type TightNode } from './rollouts/daemon-room.js';
 import { isUpdating } from './rollouts/progress.js';
@@ -161,10 +162,11 @@ function riskDraft(cluster: Cluster, set: DaemonSet, risks: readonly Risk[]): Dr
 
 export const daemonSetCannotPreempt: Rule = {
   name: 'daemonset-cannot-preempt',
-  check({ cluster, notChecked }) {
+  check(context) {
+    const { cluster, notChecked } = context;
     const { store, snapshot } = cluster;
     const sets = store.list('DaemonSet');
-    if (sets.length === 0) return [];
+    if (sets.length === 0 || roomIsUnknown(context)) return [];
     if (snapshot.partial || store.count('Node') === 0 || !holdsWholePods(store)) {
       notChecked({
         what: 'Whether daemons would fit back on their nodes at an update: the source does not show all that runs there',

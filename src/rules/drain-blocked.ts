@@ -16,6 +16,7 @@ import { terminationDrains } from './drains/stuck-terminations.js';
 import { ifDrainFinishes } from './drains/trial-drain.js';
 import { writtenBudgetDrains } from './drains/written-budgets.js';
 import { evidenceOf } from './evidence.js';
+import { roomIsUnknown } from './nodes/overfull.js';
 import { clientCommand } from './proving/shell.js';
 import type { Draft, Rule, RuleContext } from './rule.js';
 
@@ -108,10 +109,13 @@ export function blockedDrains(context: RuleContext): BlockedDrain[] {
   ];
   const budgetKeys = (drains: readonly BlockedDrain[]): Set<string> =>
     new Set(drains.flatMap(({ budgets }) => budgets.map(({ name, namespace }) => nameKey(name, namespace))));
-  const stalling = stallingDrains(cluster, budgetKeys(ofBudgets));
+  const knowsRoom = !roomIsUnknown(context);
+  const stalling = knowsRoom ? stallingDrains(cluster, budgetKeys(ofBudgets)) : [];
   const reported = budgetKeys([...ofBudgets, ...stalling]);
+  const isReported = (pod: Pod): boolean =>
+    budgetsOf(store, pod).some((budget) => reported.has(keyOf(budget)));
   const ofPods = [
-    ...homelessDrains(cluster, (pod) => budgetsOf(store, pod).some((budget) => reported.has(keyOf(budget)))),
+    ...(knowsRoom ? homelessDrains(cluster, isReported) : []),
     ...cordonedNodes(cluster).flatMap((node) => ownerlessDrain(cluster, node, refusalsOf)),
     ...terminationDrains(cluster, beneath),
   ];

@@ -29,6 +29,7 @@ import {
 } from './images/image-list-remedies.js';
 import { crowdsAcross, fullLists, isMostlyCrowded, type Crowd, type FullList } from './images/image-lists.js';
 import { pastedCrowding, pastedSkew } from './images/pasted-lists.js';
+import { roomIsUnknown } from './nodes/overfull.js';
 import { clientCommand, onNodes } from './proving/shell.js';
 import type { Draft, Metric, Rule } from './rule.js';
 
@@ -177,7 +178,8 @@ export const imageListTruncated: Rule = {
       });
     }
     const lists = fullLists(cluster);
-    const images = lists.length > 0 ? hiddenImages(cluster, lists) : [];
+    const mayPlace = lists.length > 0 && !roomIsUnknown(context);
+    const images = mayPlace ? hiddenImages(cluster, lists) : [];
     if (images.length > 0) return [skewDraft(cluster, images)];
     // Where the source has the pods, the double's own placing has just said that nothing is skewed.
     const canPlace = lists.length > 0 && holdsWholePods(cluster.store);

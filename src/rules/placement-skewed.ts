@@ -6,6 +6,7 @@ import { isPartial } from '../snapshot/partial.js';
 import { evidenceOf } from './evidence.js';
 import { hiddenImages, placeAgain, placementOf, podsOnNodes, withoutPods } from './images/hidden-images.js';
 import { fullLists } from './images/image-lists.js';
+import { roomIsUnknown } from './nodes/overfull.js';
 import { pileRemedies } from './placement/pile-remedies.js';
 import { busiestCount, pilesIn, podGroups, type Pile } from './placement/piles.js';
 import { clientCommand } from './proving/shell.js';
@@ -83,7 +84,8 @@ function pileDraft(cluster: Cluster, pile: Pile): Draft {
 
 export const placementSkewed: Rule = {
   name: 'placement-skewed',
-  check({ cluster, notChecked }) {
+  check(context) {
+    const { cluster, notChecked } = context;
     const { store } = cluster;
     if (store.count('Pod') > 1 && (store.count('Node') === 0 || store.list('Node').some(isPartial))) {
       notChecked({
@@ -99,6 +101,7 @@ export const placementSkewed: Rule = {
       });
       return [];
     }
+    if (roomIsUnknown(context)) return [];
     const piles = pilesIn(cluster);
     const byImage = (pile: Pile): boolean => pile.without.plugins.includes(IMAGE_LOCALITY);
     const hidden = piles.some(byImage) ? hiddenImages(cluster, fullLists(cluster)) : [];

@@ -1,6 +1,6 @@
 import type { Cluster } from '../engine/cluster.js';
 import { settle } from '../engine/settle.js';
-import { ensure } from '../kube/collections.js';
+import { ensure, unique } from '../kube/collections.js';
 import { describeRef } from '../kube/reference.js';
 import type { NotChecked } from '../snapshot/snapshot.js';
 import { RULES } from './registry.js';
@@ -31,7 +31,7 @@ export class Survey {
   ) {
     this.settled = hasSettled ? cluster : undefined;
     this.drafts = rules.flatMap((rule) => this.check(rule).drafts);
-    this.gaps = rules.flatMap((rule) => this.check(rule).gaps);
+    this.gaps = unique(rules.flatMap((rule) => this.check(rule).gaps));
   }
 
   get future(): Cluster {
