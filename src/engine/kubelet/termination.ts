@@ -37,8 +37,8 @@ function stoppedAtMs(kubelet: Kubelet, pod: Pod, subjects: readonly Subject[]): 
   const deadlineMs = parseTimestamp(deletionTimestamp) ?? -Infinity;
   const stopMs = isAdmitted(pod) && !isFinished(pod) ? stopMsOfAll(subjects) : 0;
   const atMs = Math.min(deadlineMs - deletionGracePeriodSeconds * SECOND_MS + stopMs, deadlineMs);
-  const captured = cluster.snapshot.objects.current(pod);
-  if (captured && captured.metadata.deletionTimestamp === deletionTimestamp && atMs < kubelet.originMs)
+  const captured = atMs < kubelet.originMs ? cluster.snapshot.objects.current(pod) : undefined;
+  if (captured && captured.metadata.deletionTimestamp === deletionTimestamp)
     return lingersUntilMs(kubelet, pod, captured, deadlineMs);
   if (finalizers?.length) cluster.assume("A deleted pod's finalizers are removed as soon as it has stopped.");
   return atMs;
