@@ -15,15 +15,8 @@ import { checkOptions } from './options.js';
 import { BUILD_FOR, buildCluster, readAll, type Recipe } from './recipe.js';
 import { resultOf } from './results.js';
 import { playScenarioFile } from './scenario-file.js';
-import {
-  SHAPES,
-  type Drain,
-  type Images,
-  type Place,
-  type Rollout,
-  type SimulateOptions,
-  type Upgrade,
-} from './simulate-options.js';
+import type { Drain, Images, Place, Rollout, SimulateOptions, Upgrade } from './simulate-options.js';
+import { SHAPES } from './simulate-shapes.js';
 import { findTargets } from './targets.js';
 
 export type { SimulateOptions };
