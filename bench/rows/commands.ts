@@ -40,10 +40,10 @@ function compared(work: string, ours: Run, baselineName: string, baseline: Run, 
 /** A quick run counts only if it found the planted faults, and tried fixes. */
 function checked(diagnosis: Run): Run {
   const { findings } = JSON.parse(diagnosis.output) as Diagnosis;
-  const isProven = findings.some(({ fixes }) => fixes.some(({ proof }) => proof.verdict === 'resolves'));
-  if (findings.length === FAULTS && isProven) return diagnosis;
+  const proven = findings.filter(({ fixes }) => fixes.some(({ proof }) => proof.after === 0)).length;
+  if (findings.length === FAULTS && proven > 0) return diagnosis;
   throw new Error(
-    `Expected ${FAULTS} findings and a fix that resolves one, and got ${findings.length} findings.`,
+    `Expected ${FAULTS} findings, some with a proven fix. Got ${findings.length}, and ${proven} with one.`,
   );
 }
 
