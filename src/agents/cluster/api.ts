@@ -8,6 +8,8 @@ import type { Environment, Target } from '../../sources/live/kubeconfig.js';
 
 const TIMEOUT_MS = 70 * SECOND_MS;
 const PAGE_ITEMS = 500;
+/** Not version 0, for which the server ignores the size of a page. */
+const ANY_VERSION = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 const FIRST_PAGE_RETRY_MS = 50;
 const BUSY_STATUSES = [429, 500, 502, 503, 504];
 
@@ -41,6 +43,11 @@ export interface Selection {
   readonly pageItems?: number;
   /** How often a page is asked for again when the server is busy. A long list might otherwise never reach its end. */
   readonly pageRetries?: number;
+  /**
+   * Lets the server answer from its own cache, which may lag a moment. Otherwise it may read the whole kind from etcd to
+   * apply a selector. It suits a list that a watch follows, and never one that is to prove something absent.
+   */
+  readonly mayLag?: boolean;
 }
 
 export interface WatchEvent {
@@ -143,7 +150,7 @@ export class ClusterApi {
     const limit = String(selection.pageItems ?? PAGE_ITEMS);
     for (let token = ''; ;) {
       const page = await this.getPage(
-        urlOf(selection, { limit, continue: token }),
+        urlOf(selection, { limit, ...(token ? { continue: token } : selection.mayLag && ANY_VERSION) }),
         selection.pageRetries ?? 0,
         signal,
       );

@@ -159,6 +159,7 @@ export class Hub {
         return source.path;
       },
       ...PAGING,
+      mayLag: true,
       // Heartbeats and other changes outside the view stop here.
       slim: (object, before) => {
         const now = source.view(object);
