@@ -186,7 +186,7 @@ export function storePulled(kubelet: Kubelet, nodeName: string, image: StoredIma
   const { lost, gc } = kubelet.node(nodeName);
   const isKnown = (name: string): boolean => mayHoldImage(images, name);
   if (lost?.length || gc || isKnown(image.id) || image.names.some(isKnown))
-    return storeImages(kubelet, nodeName, [image]);
+    return storeImages(kubelet, nodeName, [definedIn(image)]);
   storeNewImage(
     kubelet,
     nodeName,
@@ -194,6 +194,7 @@ export function storePulled(kubelet: Kubelet, nodeName: string, image: StoredIma
   );
 }
 
+/** A field that a spec sets to undefined is cleared, and a pull clears none. */
 function definedIn(spec: ImageSpec): ImageSpec {
   return Object.fromEntries(
     Object.entries(spec).filter(([, value]) => value !== undefined),
@@ -213,7 +214,7 @@ export function storeImages(kubelet: Kubelet, nodeName: string, specs: readonly 
       firstDetectedMs: present?.firstDetectedMs ?? firstDetectedMs,
       lastUsedMs: present?.lastUsedMs ?? 0,
     };
-    const merged = Object.assign({}, present, { unreported: undefined }, definedIn(spec), { id, names });
+    const merged = Object.assign({}, present, { unreported: undefined }, spec, { id, names });
     const image = storedImage(merged, times.firstDetectedMs, times.lastUsedMs);
     const untagged = (other: StoredImage): StoredImage =>
       other.names.some((name) => names.includes(name))
