@@ -53,6 +53,8 @@ export class SchedulingQueue implements Component {
   private readonly parked: Map<string, Parked>;
   /** Pods that the cluster could not place though the double can. The cluster knows more, so they stay Pending. */
   private readonly disputed: Set<string>;
+  /** Every parked pod that is not active, and perhaps some that have since woken or gone. Undefined if out of date. */
+  private sleepers: [string, Parked][] | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -111,6 +113,7 @@ export class SchedulingQueue implements Component {
     else cluster.cancelWake(SchedulingQueue, QUEUE_KEY);
     for (const pod of due.sort((left, right) => priorityOf(right) - priorityOf(left))) {
       this.active.delete(keyOf(pod));
+      if (this.parked.has(keyOf(pod))) this.sleepers = undefined;
       this.schedule(cluster.store.current(pod) ?? pod);
     }
   }
@@ -142,8 +145,15 @@ export class SchedulingQueue implements Component {
   }
 
   private wake(mayFitNow: (parked: Parked) => boolean): void {
-    for (const [key, parked] of this.parked)
-      if (!this.active.has(key) && mayFitNow(parked)) this.activate(key);
+    // Every pod that moves asks this, so those already woken are not looked at again.
+    this.sleepers ??= [...this.parked].filter(([key]) => !this.active.has(key));
+    if (!this.sleepers.some(([, parked]) => mayFitNow(parked))) return;
+    this.sleepers = this.sleepers.filter(([key, parked]) => {
+      if (!this.parked.has(key) || this.active.has(key)) return false;
+      if (!mayFitNow(parked)) return true;
+      this.activate(key);
+      return false;
+    });
   }
 
   private schedule(pod: Pod): void {
@@ -164,6 +174,7 @@ export class SchedulingQueue implements Component {
 
   private park(pod: Pod, { message, candidates, plugins }: Failure): void {
     const { cluster } = this;
+    this.sleepers = undefined;
     const failures = (this.parked.get(keyOf(pod))?.failures ?? 0) + 1;
     this.parked.set(keyOf(pod), {
       failures,
