@@ -9,12 +9,15 @@ const cache = new Map();
 let [requests, next] = [0, ''];
 do {
   const path = `/api/v1/secrets?limit=500&continue=${encodeURIComponent(next)}`;
-  const page = await json(
-    await new Promise((resolve, reject) => get(url + path, options, resolve).on('error', reject)),
+  const answer = await new Promise((resolve, reject) =>
+    get(url + path, options, resolve).on('error', reject),
+  );
+  const page = /** @type {{ items: { metadata: { uid: string } }[], metadata: { continue: string } }} */ (
+    await json(answer)
   );
   for (const secret of page.items) cache.set(secret.metadata.uid, secret);
   next = page.metadata.continue;
   requests++;
 } while (next);
-const peakRssBytes = /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] * 1024;
+const peakRssBytes = Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) * 1024;
 console.log(JSON.stringify({ secrets: cache.size, requests, peakRssBytes }));

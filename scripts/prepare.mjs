@@ -6,11 +6,15 @@ import { npm } from './npm.mjs';
 const { env } = process;
 const { name, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
+/** @type {(path: string | undefined) => boolean} */
 function isHere(path) {
   return path !== undefined && existsSync(path) && realpathSync(path) === realpathSync('.');
 }
 
-/** `npm ci` and a bare `npm install` need no build, and `npm pack` has made one in `prepack`. */
+/**
+ * `npm ci` and a bare `npm install` need no build, and `npm pack` has made one in `prepack`.
+ * @returns {boolean}
+ */
 function needsBuild() {
   // For a git URL, npm first runs a bare install in its clone, and then this step once more.
   if (env._PACOTE_NO_PREPARE_ && isHere(env.INIT_CWD)) return false;
@@ -21,6 +25,7 @@ function needsBuild() {
 /**
  * In `npm install -g GIT-URL`, that bare install inherits `-g`. It throws away the package's folder with the
  * dependencies in it, and leaves a link to the clone, which npm then deletes while reporting success.
+ * @returns {string | undefined}
  */
 function linkToTemporaryClone() {
   if (!basename(process.cwd()).startsWith('git-clone') || !env.npm_config_global_prefix) return undefined;
