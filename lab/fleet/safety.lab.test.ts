@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { objectPath, type Manifest } from '../api-client.js';
 import { containerOf, renderChart } from '../chart/helm.js';
-import type { Fault, FaultProxy } from '../fault-proxy.js';
+import type { Fault, FaultProxy, SeenRequest } from '../fault-proxy.js';
 import { waitFor } from '../processes.js';
 import { unless } from './lab-hub.js';
 import * as objects from './objects.js';
@@ -183,6 +183,7 @@ describe('faults', () => {
     await hub.api.patch(objectPath(target(argo, all[1])), { data: { config: null } });
     await untilExactly(all.slice(0, 102));
     await hub.untilStatus(owner, 'successful', `${all[101]}]`);
+    await fleet.untilLogged('reading Secrets again');
     expect(deletions(first.proxy, proxy)).toEqual(all.slice(102));
   });
 
@@ -271,6 +272,20 @@ describe('leader election', () => {
     standby.fleet.signal('SIGTERM');
     await standby.fleet.ending;
     expect(standby.proxy.writes).toEqual([]);
+  });
+
+  it('leaves the lease alone while a cache is not current', async () => {
+    await setUp();
+    const isBroken = (request: SeenRequest) => request.isWatch && brief(request) === 'GET managedclusters';
+    const { fleet, proxy } = await suite.start(['--confirm'], (each) => {
+      each.fault = (request) => (isBroken(request) ? 500 : undefined);
+    });
+    await fleet.untilLogged('read the hub');
+    const wanted = proxy.requests.filter(isBroken).length + 2;
+    await waitFor('two more tries', () => proxy.requests.filter(isBroken).length >= wanted);
+    expect(proxy.writes).toEqual([]);
+    proxy.fault = () => undefined;
+    await fleet.untilLogged(LEADING);
   });
 
   it('takes over from a paused leader, which writes nothing when it wakes, and from a killed one', async () => {

@@ -40,6 +40,7 @@ async function setUp(...items: object[]) {
   const informer = new Informer(api, {
     path: '/things',
     labelSelector: 'a=b',
+    mayLag: true,
     slim: (object) => textAt(object, 'colour'),
     onChange: (...change) => changes.push(change),
   });
@@ -78,6 +79,14 @@ describe('an informer', () => {
     await until(() => expect(server.watches).toHaveLength(2));
     expect(server.urls.at(-1)!.searchParams.get('resourceVersion')).toBe('9');
     expect([informer.lists, informer.items.size]).toEqual([1, 2]);
+  });
+
+  it('lets only its first list lag', async () => {
+    const { server, informer, send } = await setUp(item('x', 'red'));
+    send('ERROR', { code: 410, message: 'too old' });
+    await until(() => expect(informer.lists).toBe(2));
+    const lists = server.urls.filter((url) => !url.searchParams.has('watch'));
+    expect(lists.map((url) => url.searchParams.get('resourceVersionMatch'))).toEqual(['NotOlderThan', null]);
   });
 
   it('keeps its cache while a new list fails half-way, and then reports what went', async () => {

@@ -96,7 +96,9 @@ export class Informer<T> {
       const item = options.slim(object, old.get(key));
       if (item !== undefined) fresh.set(key, item);
     };
-    this.resourceVersion = await this.api.list(options, keep, signal);
+    // A later list from a lagging server could take the cache back in time.
+    const selection = { ...options, mayLag: options.mayLag && !this.synced };
+    this.resourceVersion = await this.api.list(selection, keep, signal);
     this.cache = fresh;
     this.lists++;
     this.confirm();

@@ -5,6 +5,7 @@ import { InputError, messageOf } from '../../kube/errors.js';
 import { jsonAt, textAt, type Json } from '../../kube/json.js';
 import { SECOND_MS } from '../../kube/time.js';
 import { hasStatus, type ClusterApi } from '../cluster/api.js';
+import { pause } from '../cluster/back-off.js';
 import { Informer } from '../cluster/informer.js';
 import type { Log } from '../service/log.js';
 import { LEASE, PATH } from './contract.js';
@@ -12,6 +13,7 @@ import { Term, thisMoment } from './term.js';
 
 /** client-go's JitterFactor. */
 const JITTER = 1.2;
+const FITNESS_CHECK_MS = 50;
 const RELEASE_TIMEOUT_MS = 5 * SECOND_MS;
 const LONGEST_LEASE_MS = 86_400 * SECOND_MS;
 const LEASE_PATH = PATH.leases(LEASE.namespace, LEASE.name);
@@ -71,10 +73,17 @@ export class Election {
     }).run(signal);
   }
 
-  /** Waits to become the leader, then renews until the term ends. Undefined if `stopping` comes first. */
-  async acquire(stopping: AbortSignal): Promise<Term | undefined> {
+  /**
+   * Waits to become the leader, then renews until the term ends. Undefined if `stopping` comes first.
+   * It leaves the lease to others for as long as it is not fit to lead.
+   */
+  async acquire(stopping: AbortSignal, isFit: () => boolean): Promise<Term | undefined> {
     await this.renewing;
     for (let announced = ''; !stopping.aborted;) {
+      if (!isFit()) {
+        await pause(FITNESS_CHECK_MS, stopping);
+        continue;
+      }
       const asked = thisMoment();
       if (await this.claim(stopping)) {
         const term = (this.term = new Term());

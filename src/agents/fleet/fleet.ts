@@ -99,8 +99,10 @@ export class Fleet {
     const { log, once } = this.options;
     const election = (this.election = new Election(this.api, times, log));
     void election.watch(this.closing.signal);
+    // From old caches, a standby would undo what the last leader did. A single run has only just read them.
+    const isFit = (): boolean => once || !this.hub.whyStale();
     try {
-      for (let term; (term = await election.acquire(stopping));) {
+      for (let term; (term = await election.acquire(stopping, isFit));) {
         log.info('leading', { identity: election.identity });
         const result = await this.lead(term, stopping);
         if (result !== undefined) return result;

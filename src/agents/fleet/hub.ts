@@ -165,9 +165,10 @@ export class Hub {
         const now = source.view(object);
         return sameJson(now, before) ? before : now;
       },
-      onListed: () => {
+      // A watch that resumes needs no list, so this is what ends an outage.
+      onWatching: () => {
+        if (reported !== undefined) this.log.info(`reading ${kind} again`);
         [cache.failures, reported] = [0, undefined];
-        source.onListed?.();
       },
       onError: (error) => {
         cache.failures++;

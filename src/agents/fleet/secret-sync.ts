@@ -94,7 +94,9 @@ export class SecretSync {
       await this.writeOver(existing, target, desired, clusterLabels);
     } catch (error) {
       if (!hasStatus(error, 409) && !(existing && hasStatus(error, 404))) throw error;
-      await this.writeOver(await current(), target, desired, clusterLabels);
+      // The content may be as old as the cache, and must not replace what a former leader wrote since.
+      const now = await current();
+      await this.writeOver(now, target, await this.sources.read(target, now), clusterLabels);
     }
   }
 
