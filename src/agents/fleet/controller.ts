@@ -10,7 +10,7 @@ import { Orphans } from './orphans.js';
 import { EMPTY_PLAN, keyFor, makePlan, serves, targetKeyOf, type Plan } from './plan.js';
 import { SecretSync, type SyncSetup } from './secret-sync.js';
 import { Obstacle } from './sources.js';
-import { statusChange, statusOf, type Outcome } from './status.js';
+import { statusOf, storeStatus, type Outcome } from './status.js';
 import { isManaged, type SecretView, type Status } from './views.js';
 import { LASTING_FAILURES, WorkQueue } from './work-queue.js';
 
@@ -249,10 +249,6 @@ export class Controller implements HubListener {
     if (!status) return;
     this.statuses.set(key, status);
     if (status.phase === 'successful') this.orphans.noteSuccess(owner);
-    if (sameJson(status, owner.status)) return;
-    await this.setup.writer.apply(statusChange(owner, status)).catch((error: unknown) => {
-      // It has changed since, and the watch will bring it here again.
-      if (!hasStatus(error, 409)) throw error;
-    });
+    if (!sameJson(status, owner.status)) await storeStatus(this.setup, owner, status);
   }
 }

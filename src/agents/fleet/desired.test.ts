@@ -4,6 +4,7 @@ import {
   blankSecret,
   configFromToken,
   differenceOf,
+  labelsFromSource,
   labelsFromUrl,
   newSecret,
   secretFor,
@@ -32,10 +33,22 @@ describe('content', () => {
   it.each([
     ['https://api.c.invalid:6443', 'api.c.invalid'],
     ['https://proxy.invalid/clusters/c', 'proxy.invalid'],
+    ['https://me:hush@api.c.invalid?a=b', 'api.c.invalid'],
     ['https://[fc00::7]:6443', 'fc00--7'],
     [`https://${'a'.repeat(62)}.invalid`, 'a'.repeat(62)],
   ])('makes a valid label of %s', (url, label) => {
     expect(labelsFromUrl('c', url)[LABEL.clusterServer]).toBe(label);
+  });
+
+  it('works out the labels that a source lacks, unless upstream left them empty', () => {
+    const withLabels = (labels: object) =>
+      existing(({ metadata }) => Object.assign(metadata, { namespace: 'c', labels }));
+    const empty = { [LABEL.clusterName]: '', [LABEL.clusterServer]: '' };
+    const own = { [LABEL.clusterName]: 'x', [LABEL.clusterServer]: 'y' };
+    expect(labelsFromSource(withLabels({}), undefined)).toEqual(DESIRED.labels);
+    expect(labelsFromSource(withLabels({}), existing())).toEqual(DESIRED.labels);
+    expect(labelsFromSource(withLabels({}), withLabels(empty))).toMatchObject(empty);
+    expect(labelsFromSource(withLabels(own), withLabels(empty))).toMatchObject(own);
   });
 
   it("lets no cluster's label replace one of its own", () => {

@@ -7,6 +7,8 @@ import {
   decoded,
   digestOf,
   encoded,
+  hostOf,
+  secretView,
   type Content,
   type Labels,
   type Named,
@@ -44,18 +46,22 @@ function ownLabels(cluster: string, server: string): Labels {
   };
 }
 
-export function labelsFromSource(source: Labels): Labels {
-  return ownLabels(source[LABEL.clusterName] ?? '', source[LABEL.clusterServer] ?? '');
+/** A label that the source lacks is worked out. Upstream leaves it empty, and that is no reason to rewrite a Secret. */
+export function labelsFromSource(source: SecretView, existing: SecretView | undefined): Labels {
+  const valueOf = (key: string, workedOut: string): string =>
+    source.labels[key] || (existing?.labels[key] === '' ? '' : workedOut);
+  return ownLabels(
+    valueOf(LABEL.clusterName, source.namespace),
+    valueOf(LABEL.clusterServer, source.host ?? ''),
+  );
 }
 
 export function labelsFromUrl(cluster: string, url: string): Labels {
-  const [, bracketed, plain] = /^(?:\w+:\/\/)?(?:\[([^\]]*)\]|([^:/]*))/.exec(url)!;
-  return ownLabels(cluster, bracketed ?? plain!);
+  return ownLabels(cluster, hostOf(url));
 }
 
-export function copiedSecret(source: Json): Desired {
-  const labels = (source.metadata as { labels?: Labels }).labels ?? {};
-  return { labels: labelsFromSource(labels), content: contentOf(source) };
+export function copiedSecret(source: Json, existing: SecretView | undefined): Desired {
+  return { labels: labelsFromSource(secretView(source), existing), content: contentOf(source) };
 }
 
 /** For Argo CD's pull model, which never calls the server. */

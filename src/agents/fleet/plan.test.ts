@@ -35,6 +35,10 @@ it('lists known clusters once, in the order of their decisions', () => {
   expect([clusters, doubt]).toEqual([['b', 'a'], undefined]);
 });
 
+it('takes a reference that gives only a name to mean a Placement', () => {
+  expect(plan({ gitOpsClusters: [owner('g', { placementRef: { name: 'p' } })] }).targets.size).toBe(2);
+});
+
 it.each<[Partial<Facts>, string]>([
   [{ argoNamespaces: new Set() }, 'argo server pod was not found'],
   [{ placements: new Map() }, '"p" not found'],

@@ -83,7 +83,11 @@ function register(
     clusters: [],
   });
   if (!passedArgoCheck) return blocked('invalid gitops namespace because argo server pod was not found');
-  if (!name || !isObjectName(name)) return blocked('invalid placement reference');
+  if (!name || !isObjectName(name)) {
+    return blocked(
+      'invalid placement reference: it must name a Placement of cluster.open-cluster-management.io/v1beta1',
+    );
+  }
   if (account && !isObjectName(account)) return blocked('invalid managed service account reference');
   const placement = facts.placements.get(`${owner.namespace}/${name}`);
   if (!placement) return blocked(`placements.cluster.open-cluster-management.io "${name}" not found`);

@@ -74,7 +74,7 @@ export class Sources {
   expect({ cluster, owner }: Target, existing: SecretView): Expected | undefined {
     if (owner.mode === 'copied') {
       const source = this.hub.secrets.items.get(`${cluster}/${secretNameOf(cluster)}`);
-      return source && { labels: labelsFromSource(source.labels), digests: source.digests };
+      return source && { labels: labelsFromSource(source, existing), digests: source.digests };
     }
     if (owner.mode === 'blank') {
       const { labels, content } = blankSecret(cluster);
@@ -92,15 +92,16 @@ export class Sources {
     if (owner.mode === 'account') return this.fromAccount(cluster, owner.account, existing);
     const name = secretNameOf(cluster);
     const desired =
-      this.fromFirstRead(`${cluster}/${name}`) ?? copiedSecret(await this.readSecret(cluster, name));
+      this.fromFirstRead(`${cluster}/${name}`, existing) ??
+      copiedSecret(await this.readSecret(cluster, name), existing);
     if (!desired.content.server) throw new Obstacle(`secret ${cluster}/${name} has no server`, false);
     return desired;
   }
 
-  private fromFirstRead(key: string): Desired | undefined {
+  private fromFirstRead(key: string, existing: SecretView | undefined): Desired | undefined {
     const source = this.hub.secrets.items.get(key);
     const content = source && this.hub.firstRead.take(source);
-    return content && { labels: labelsFromSource(source.labels), content };
+    return content && { labels: labelsFromSource(source, existing), content };
   }
 
   private urlsOf(cluster: string): readonly string[] {

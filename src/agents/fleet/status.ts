@@ -1,8 +1,10 @@
 import { unique } from '../../kube/collections.js';
 import { formatTimestamp } from '../../kube/time.js';
 import { shortened } from '../../kube/wording.js';
+import { hasStatus } from '../cluster/api.js';
 import { PATH } from './contract.js';
 import { keyFor, serves, targetKeyOf, type Plan, type Registration } from './plan.js';
+import type { SyncSetup } from './secret-sync.js';
 import type { GitOpsClusterView, Status } from './views.js';
 import type { Change } from './writer.js';
 
@@ -46,16 +48,40 @@ export function statusOf(
 }
 
 /** It applies only to the version that the status was worked out for. */
-export function statusChange(owner: GitOpsClusterView, status: Status): Change {
+function statusChange(owner: GitOpsClusterView, status: Status): Change {
   return {
     verb: 'update',
     kind: 'GitOpsCluster',
     key: keyFor(owner),
     detail: `status ${status.phase}, ${shortened(status.message ?? '')}`,
-    path: `${PATH.gitOpsClusters(owner.namespace, owner.name)}/status`,
+    path: PATH.gitOpsClusters(owner.namespace, owner.name),
     body: {
       metadata: { resourceVersion: owner.resourceVersion },
       status: { ...status, lastUpdateTime: formatTimestamp(Date.now()) },
     },
   };
+}
+
+/** Writes nothing if the GitOpsCluster has changed or gone since: the watch will tell of that. */
+export async function storeStatus(
+  { api, writer, signal }: SyncSetup,
+  owner: GitOpsClusterView,
+  status: Status,
+): Promise<void> {
+  const change = statusChange(owner, status);
+  try {
+    await writer.apply({ ...change, path: `${change.path}/status` }).catch(async (error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+      // The answer is the same whether it is gone, or its CRD has no status subresource.
+      const selection = {
+        path: PATH.gitOpsClusters(owner.namespace),
+        fieldSelector: `metadata.name=${owner.name}`,
+      };
+      let exists = false;
+      await api.list(selection, () => (exists = true), signal);
+      if (exists) await writer.apply(change);
+    });
+  } catch (error) {
+    if (!hasStatus(error, 409)) throw error;
+  }
 }

@@ -63,6 +63,8 @@ export interface SecretView extends Named {
   readonly copiedLabels: string | undefined;
   /** The name under which Argo CD knows the cluster. */
   readonly clusterName: string;
+  /** The host of its `server`. Kept only if no label gives it. */
+  readonly host: string | undefined;
   readonly digests: Content;
 }
 
@@ -84,6 +86,12 @@ export function decoded(base64: string): string {
   return Buffer.from(base64, 'base64').toString();
 }
 
+/** Without the login that a URL may hold. */
+export function hostOf(url: string): string {
+  const [, bracketed, plain] = /^(?:\w+:\/\/)?(?:[^/]*@)?(?:\[([^\]]*)\]|([^:/?#]*))/.exec(url)!;
+  return bracketed ?? plain!;
+}
+
 export function digestOf(base64: string): string {
   return hash('sha256', base64, 'base64');
 }
@@ -102,8 +110,9 @@ export function contentOf(secret: Json): Required<Content> {
 }
 
 export function gitOpsClusterView(object: Json): GitOpsClusterView {
-  const reference = jsonAt(object, 'spec', 'placementRef');
-  const isPlacement = reference?.kind === 'Placement' && PLACEMENT_API.test(String(reference.apiVersion));
+  const reference = (field: string): string | undefined => textAt(object, 'spec', 'placementRef', field);
+  const [kind, apiVersion] = [reference('kind'), reference('apiVersion')];
+  const isPlacement = (!kind || kind === 'Placement') && (!apiVersion || PLACEMENT_API.test(apiVersion));
   const blank = valueAt(object, 'spec', 'createBlankClusterSecrets') === true;
   const account = blank ? '' : (textAt(object, 'spec', 'managedServiceAccountRef') ?? '');
   return {
@@ -114,7 +123,7 @@ export function gitOpsClusterView(object: Json): GitOpsClusterView {
     createdAt: meta(object, 'creationTimestamp'),
     argoNamespace: textAt(object, 'spec', 'argoServer', 'argoNamespace') ?? '',
     skipsArgoCheck: textAt(object, 'metadata', 'annotations', 'skipArgoNamespaceVerify') === 'true',
-    placement: isPlacement ? textAt(reference, 'name') : undefined,
+    placement: isPlacement ? reference('name') : undefined,
     mode: blank ? 'blank' : account ? 'account' : 'copied',
     account,
     wantsPolicyTemplate: valueAt(object, 'spec', 'createPolicyTemplate') === true,
@@ -153,6 +162,7 @@ export function secretView(object: Json): SecretView {
     labels: labelsOf(object),
     copiedLabels: textAt(object, 'metadata', 'annotations', COPIED_LABELS_ANNOTATION),
     clusterName: decoded(content.name),
+    host: labelsOf(object)[LABEL.clusterServer] ? undefined : hostOf(decoded(content.server)),
     digests: digestsOf(content),
   };
 }
