@@ -184,3 +184,12 @@ describe('a real API server', () => {
     expect(stdout).toContain('The pruner REMOVES images');
   });
 });
+
+test.each([
+  [false, 'fleet writes nothing'],
+  [true, 'fleet WRITES'],
+])('the notes say what fleet does when confirm is %s', async (confirm, words) => {
+  const values = { fleet: { enabled: true, confirm } };
+  const { stdout } = await helm(['install', RELEASE, CHART, '--dry-run=client'], values);
+  expect(stdout.split('NOTES:')[1]).toContain(words);
+});
