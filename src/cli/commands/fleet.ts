@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { setFlagsFromString } from 'node:v8';
 import { ClusterApi } from '../../agents/cluster/api.js';
 import { checkElectionTimes } from '../../agents/fleet/election.js';
 import { Fleet } from '../../agents/fleet/fleet.js';
 import { parseListenAddress } from '../../agents/service/endpoints.js';
+import { keepHeapSmall } from '../../agents/service/heap.js';
 import { batched, createLog } from '../../agents/service/log.js';
 import { untilStopped } from '../../agents/service/shutdown.js';
 import { InputError } from '../../kube/errors.js';
@@ -60,12 +60,6 @@ function targetOf({ kubeconfig, context }: Flags): Target {
     'Outside a pod, fleet needs --kubeconfig or --context',
     'It never uses the current context unasked. Try: kubedouble fleet --context NAME --once',
   );
-}
-
-/** V8 sizes its heap by the machine, and would let garbage grow to several times the caches. */
-function keepHeapSmall(): void {
-  setFlagsFromString('--semi-space-growth-factor=1');
-  setFlagsFromString('--heap-growing-percent=30');
 }
 
 async function run(flags: Flags): Promise<void> {
