@@ -4,6 +4,7 @@ import { reportedSizes } from '../../engine/scheduler/image-index.js';
 import { scoredImages } from '../../engine/scheduler/plugins/image-locality.js';
 import { ensure, sumOf, unique } from '../../kube/collections.js';
 import { isActive, isDaemonPod, isStaticPod } from '../../kube/pods.js';
+import { parseAmount } from '../../kube/quantity.js';
 import type { Pod } from '../../kube/types.js';
 import { placePod } from '../../scenarios/place.js';
 import type { FullList } from './image-lists.js';
@@ -13,6 +14,9 @@ const MIN_PODS_MISSED = 2;
 /** Skew is measurable when the nodes get at most this share of what they would get with the image listed. */
 const STARVED_SHARE = 2 / 3;
 const MAX_IMAGES_TRIED = 10;
+/** Placing this many pods again is slow, and they are enough for their shares to mean something. */
+const MANY_PODS = 500;
+const FAIR_SHARE = 0.9;
 
 export type Placement = ReadonlyMap<string, number>;
 
@@ -86,6 +90,21 @@ function isStarved(got: number, due: number): boolean {
   return due - got >= MIN_PODS_MISSED && got <= due * STARVED_SHARE;
 }
 
+/** Whether the cut-off nodes already run about as many of the pods as their size calls for. */
+function haveFairShare(cluster: Cluster, pods: readonly Pod[], cutOff: readonly FullList[]): boolean {
+  const placement = placementOf(pods);
+  const { nodes } = cluster.scheduler.judge(successorOf(cluster, pods[0]!));
+  const open = nodes.flatMap(({ name, rejection }) => (!rejection || placement.has(name) ? [name] : []));
+  const cutOffNames = new Set(namesOf(cutOff));
+  const cut = open.filter((name) => cutOffNames.has(name));
+  return ['cpu', 'memory'].every((resource) => {
+    const sizeOf = (name: string): number =>
+      parseAmount(resource, cluster.store.get('Node', name)?.status.allocatable?.[resource] ?? '0');
+    const due = (pods.length * sumOf(cut, sizeOf)) / sumOf(open, sizeOf);
+    return cut.length > 0 && podsOnNodes(placement, cut) >= due * FAIR_SHARE;
+  });
+}
+
 function measureSkew(
   cluster: Cluster,
   name: string,
@@ -104,29 +123,37 @@ function measureSkew(
   if (lists.length === 0 || listing * 2 < eligible.length - lists.length) return undefined;
 
   const nodes = namesOf(lists);
-  const asReported = placeAgain(emptied, pods);
   const ifListed = placeAgain(withImageListed(emptied, name, sizeBytes, lists), pods);
   const due = podsOnNodes(ifListed, nodes);
   // The cluster itself must show the skew too, unless the pods have yet to be placed.
-  const observed = podsOnNodes(placementOf(pods), nodes);
-  const skewed = isStarved(podsOnNodes(asReported, nodes), due) && isStarved(observed, due);
-  return skewed ? { name, sizeBytes, pods, eligible, lists, asReported, ifListed } : undefined;
+  if (!isStarved(podsOnNodes(placementOf(pods), nodes), due)) return undefined;
+  const asReported = placeAgain(emptied, pods);
+  if (!isStarved(podsOnNodes(asReported, nodes), due)) return undefined;
+  return { name, sizeBytes, pods, eligible, lists, asReported, ifListed };
 }
 
 /** The images whose absence from full lists measurably skews placement, the most used first. */
-export function hiddenImages(cluster: Cluster, lists: readonly FullList[]): HiddenImage[] {
+export function hiddenImages(
+  cluster: Cluster,
+  lists: readonly FullList[],
+  manyPods = MANY_PODS,
+): HiddenImage[] {
   const { images } = cluster.scheduler.table;
-  return [...podsByImage(cluster)]
-    .filter(([, pods]) => pods.length >= MIN_PODS_MISSED)
-    .map(([name, pods]) => {
-      const { sizeBytes, nodeCount } = images.spreadOf(name);
-      const cutOff = lists.filter(
-        ({ node, smallestBytes }) => smallestBytes >= sizeBytes && !reportedSizes(node).has(name),
-      );
-      return { name, pods, cutOff: nodeCount > 0 ? cutOff : [] };
-    })
-    .filter(({ cutOff }) => cutOff.length > 0)
-    .sort((left, right) => right.pods.length - left.pods.length)
-    .slice(0, MAX_IMAGES_TRIED)
-    .flatMap(({ name, pods, cutOff }) => measureSkew(cluster, name, pods, cutOff) ?? []);
+  const mostUsedFirst = [...podsByImage(cluster)]
+    .filter(([name, pods]) => pods.length >= MIN_PODS_MISSED && images.spreadOf(name).nodeCount > 0)
+    .sort(([, left], [, right]) => right.length - left.length);
+  const hidden: HiddenImage[] = [];
+  let tried = 0;
+  for (const [name, pods] of mostUsedFirst) {
+    const { sizeBytes } = images.spreadOf(name);
+    const cutOff = lists.filter(
+      ({ node, smallestBytes }) => smallestBytes >= sizeBytes && !reportedSizes(node).has(name),
+    );
+    if (cutOff.length === 0) continue;
+    const isEven = pods.length >= manyPods && haveFairShare(cluster, pods, cutOff);
+    const skew = isEven ? undefined : measureSkew(cluster, name, pods, cutOff);
+    if (skew) hidden.push(skew);
+    if (++tried === MAX_IMAGES_TRIED) break;
+  }
+  return hidden;
 }
