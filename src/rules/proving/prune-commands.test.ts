@@ -14,6 +14,7 @@ import { renderPrune } from './prune-commands.js';
 /** Stand-ins: kubectl runs what follows `chroot /host`, and crictl has four images, of which one is in use. */
 const PROGRAMS = {
   kubectl: '#!/bin/sh\necho "on $2"\nwhile [ "$1" != /host ]; do shift; done\nshift\nexec "$@"\n',
+  oc: '#!/bin/sh\nexec kubectl "$@"\n',
   kubedouble: '#!/bin/sh\necho "$@"\n',
   sleep: '#!/bin/sh\necho "sleep $1"\n',
   crictl: `#!/bin/sh
@@ -92,3 +93,13 @@ it.each(['docker://19.3.1', 'containerd://1.5.9', 'cri-o://1.19.1'])(
       );
   },
 );
+
+it('needs only crictl on the nodes of OpenShift', () => {
+  const version = {
+    apiVersion: 'config.openshift.io/v1',
+    kind: 'ClusterVersion',
+    metadata: { name: 'version' },
+  };
+  const { commands } = renderPrune(clusterOf([version, node('a')]), ['a'], ['r/index']);
+  expect(outputOf(commands!.join('\n'))).toBe('on node/a\nremoved aaa\n');
+});

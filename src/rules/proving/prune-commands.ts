@@ -39,11 +39,19 @@ export function renderPrune(
   ];
   const isOld = (node: string): boolean =>
     OLD_RUNTIME.test(cluster.store.get('Node', node)?.status.nodeInfo?.containerRuntimeVersion ?? '');
-  const [old, current] = [nodes.filter(isOld), nodes.filter((node) => !isOld(node))];
+  // Nothing can be installed on an OpenShift node, and its CRI-O refuses to remove an image in use.
+  const { openshift } = cluster.snapshot;
+  const byCrictl = openshift ? nodes : nodes.filter(isOld);
+  const byPruner = openshift ? [] : nodes.filter((node) => !isOld(node));
   return {
     commands: [
-      ...(current.length > 0 || old.length === 0 ? prunerCommands(cluster, current, flags) : []),
-      ...(old.length > 0 ? [onNodes(cluster, old, 'sh', '-c', CRICTL_SCRIPT, 'prune', ...repositories)] : []),
+      ...(byPruner.length > 0 || byCrictl.length === 0 ? prunerCommands(cluster, byPruner, flags) : []),
+      ...(byCrictl.length > 0
+        ? [onNodes(cluster, byCrictl, 'sh', '-c', CRICTL_SCRIPT, 'prune', ...repositories)]
+        : []),
+      ...(openshift && !nodes.some(isOld)
+        ? [comment("To keep them pruned, run the pruner of kubedouble's chart: kubedouble images prune.")]
+        : []),
     ],
     undo: [
       comment('None: a removed image is pulled again when a pod needs it, if its registry still has it.'),
