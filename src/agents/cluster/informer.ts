@@ -1,15 +1,12 @@
 import { textAt, type Json } from '../../kube/json.js';
 import { SECOND_MS } from '../../kube/time.js';
-import { ConnectionError } from '../../sources/live/connection.js';
 import { hasStatus, type ClusterReader, type Selection, type WatchEvent } from './api.js';
-import { backOffMs, pause } from './back-off.js';
+import { FailureStreak, backOffMs, pause } from './back-off.js';
 
 /** Short, so that a connection that died silently is noticed. Bookmarks make renewing a watch cheap. */
 const WATCH_SECONDS = 90;
 /** A watch that lasted this long worked, however it ended. */
 const STEADY_MS = SECOND_MS;
-/** Knocking costs a server that is down nothing, so its return is noticed within a few seconds. */
-const MOST_COUNTED_WHILE_DOWN = 4;
 
 export interface InformerOptions<T> extends Selection {
   /** What to keep of an object; undefined keeps nothing. To report no change, give `before` back. */
@@ -67,19 +64,20 @@ export class Informer<T> {
 
   /** Lists and watches until the signal is aborted. It never throws. */
   async run(signal: AbortSignal): Promise<void> {
-    for (let failures = 0; !signal.aborted;) {
+    const streak = new FailureStreak();
+    while (!signal.aborted) {
+      const resumes = this.resourceVersion !== undefined;
       let watchedFromMs = Infinity;
       let failure: unknown;
       try {
-        if (this.resourceVersion === undefined) await this.list(signal);
+        if (!resumes) await this.list(signal);
         await this.watch(signal, () => (watchedFromMs = performance.now()));
       } catch (error) {
         if (signal.aborted) break;
         this.failed((failure = error));
       }
-      if (performance.now() - watchedFromMs >= STEADY_MS) failures = 0;
-      else failures++;
-      if (failure instanceof ConnectionError) failures = Math.min(failures, MOST_COUNTED_WHILE_DOWN);
+      const wasSteady = performance.now() - watchedFromMs >= STEADY_MS;
+      const failures = streak.after({ failure, resumed: resumes, wasSteady });
       if (failure === undefined && failures === 0) continue;
       this.watching = false;
       await pause(backOffMs(Math.max(failures, 1), failure), signal);

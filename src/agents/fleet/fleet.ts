@@ -41,6 +41,7 @@ export class Fleet {
   private readonly metrics: FleetMetrics;
   private controller: Controller | undefined;
   private election: Election | undefined;
+  /** In this term. */
   private changeCount = 0;
 
   constructor(
@@ -117,6 +118,7 @@ export class Fleet {
   /** Gives a result only if a single run came to its end. The term is over when it returns. */
   private async lead(term: Term, stopping: AbortSignal): Promise<boolean | undefined> {
     const { api, hub, options } = this;
+    this.changeCount = 0;
     const count = ({ verb, kind }: Change): void => {
       this.changeCount++;
       this.metrics.changes.inc({ verb, kind });
