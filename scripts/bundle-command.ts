@@ -26,6 +26,10 @@ export async function bundleCommand(entry: string): Promise<void> {
     allowOverwrite: true,
     bundle: true,
     splitting: true,
+    // Less to scan at each start. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
     format: 'esm',
     platform: 'node',
     packages: 'external',

@@ -39,7 +39,7 @@ const HEAD_BYTES = 16_384;
 export function formatOf(bytes: Bytes): Format | undefined {
   const head = textOf(bytes, 0, HEAD_BYTES);
   if (/^\s*(\{\s*["}]|\[\s*[{\]])/.test(head)) return json;
-  const first = head.split('\n').find((line) => !/^\s*(#|$)/.test(line)) ?? '---';
+  const first = /(?:^|\n)([^\S\n]*[^\s#][^\n]*)/.exec(head)?.[1] ?? '---';
   if (/^(---(\s|$)|%YAML)/.test(first)) return yaml;
   const startsWithKey = /^\s*(- +)?(\{\s*)?["']?[a-z]\w*["']?:(\s|$)/.test(first);
   return startsWithKey && /\b(apiVersion|kind|metadata)["']?:/.test(head) ? yaml : undefined;

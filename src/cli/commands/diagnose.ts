@@ -18,7 +18,6 @@ import {
 } from '../flags.js';
 import { openCluster } from '../open-cluster.js';
 import { emit, note, progress, warn } from '../output.js';
-import { writeFixes } from '../write-fixes.js';
 
 interface Flags extends ClusterFlags, OutputFlags, SelectionFlags {
   readonly fixes?: string;
@@ -46,7 +45,9 @@ async function run(sources: readonly string[], flags: Flags): Promise<void> {
   ];
   await emit(cluster, { ...diagnosis, notChecked }, flags);
   if (fixes !== undefined)
-    note(`Wrote ${countOf(await writeFixes(fixes, diagnosis.findings), 'fix', 'fixes')} to ${fixes}.`);
+    note(
+      `Wrote ${countOf(await (await import('../write-fixes.js')).writeFixes(fixes, diagnosis.findings), 'fix', 'fixes')} to ${fixes}.`,
+    );
   if (failOn && diagnosis.findings.some(({ severity }) => reaches(severity, failOn)))
     process.exitCode = EXIT.failed;
 }

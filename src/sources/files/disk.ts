@@ -52,8 +52,18 @@ function readRange(path: string, seen: Stats, start: number, end: number): Buffe
 }
 
 function openFile(path: string): Bytes {
-  const stats = statSync(path);
-  if (stats.size <= IN_MEMORY_BYTES) return bytesOf(readFileSync(path));
+  const descriptor = openSync(path, 'r');
+  try {
+    const stats = fstatSync(descriptor);
+    return stats.size <= IN_MEMORY_BYTES
+      ? bytesOf(readFileSync(descriptor))
+      : leftOnDisk(resolve(path), stats);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function leftOnDisk(path: string, stats: Stats): Bytes {
   let window: Buffer = Buffer.alloc(0);
   let windowStart = 0;
   const read = (start: number, wantedEnd: number): Uint8Array => {
@@ -70,7 +80,12 @@ function openFile(path: string): Bytes {
 
 function fileEntry(source: string, path: string): Entry {
   const workingFolder = process.cwd();
-  return { path, source, open: () => onDisk(() => openFile(resolve(workingFolder, source))) };
+  return {
+    path,
+    source,
+    open: () =>
+      onDisk(() => openFile(process.cwd() === workingFolder ? source : resolve(workingFolder, source))),
+  };
 }
 
 function failedEntry(source: string, path: string, error: unknown): Entry {

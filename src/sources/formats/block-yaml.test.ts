@@ -153,3 +153,29 @@ it('agrees with the full parser on lines put together at random', () => {
   });
   expect(taken).toBeGreaterThan(RUNS / 10);
 });
+
+it('agrees with the full parser on double-quoted text of several lines', () => {
+  const part = fc.constantFrom(
+    'a',
+    ' ',
+    '\\',
+    '\\\\',
+    '\\ ',
+    '\\n',
+    '\\"',
+    '"',
+    '\\x41',
+    '\n  ',
+    '\\\n  ',
+    '\n\n  ',
+    '#',
+  );
+  let taken = 0;
+  const check = (parts: string[]): void => {
+    const text = `a: "${parts.join('')}"\nb: 1\n`;
+    agrees(text);
+    if (parts.join('').includes('\n') && parseBlockYaml(text, () => ({ k: 0 }))?.a) taken++;
+  };
+  fc.assert(fc.property(fc.array(part, { maxLength: 7 }), check), { seed: 1, numRuns: RUNS });
+  expect(taken).toBeGreaterThan(RUNS / 50);
+});

@@ -25,6 +25,7 @@ const WHOLE_NUMBER = /^(?:0|[1-9]\d{0,14})$/;
 const NOT_A_NUMBER = /^\d[\da-f]{7}-[\da-f]{4}-|^\d+\.\d+\.|^\d+[KMGT%]|^(?!0[box])\d+(?:e\d*)?[a-df-z]/;
 /** Quoted text whose escapes mean what they do in JSON. */
 const AS_IN_JSON = /^"[^"\\]*(?:\\["\\nrt][^"\\]*){1,2000}"$/;
+const BREAK_OR_ESCAPE = /\\?\n +|\\./g;
 const BREAKS_PLAIN_TEXT = /:[ \n]| #|[: ]$/;
 
 /** Made once: it is control flow, and a stack trace would only cost time. */
@@ -200,11 +201,18 @@ function literalBlock(raw: string, firstLength: number): string | undefined {
   return lines.join('\n') + (header === '|' ? '\n' : '');
 }
 
+/** Between double quotes a line break is a space, unless it is escaped. Go escapes a space that starts a line. */
+function unfolded(match: string): string {
+  if (match[0] === '\n' || match === '\\ ') return ' ';
+  return match[1] === '\n' ? '' : match;
+}
+
 /** Literal blocks, and text folded at spaces that has no empty line and no space at a line's end. */
 function severalLines(raw: string, firstLength: number): string | undefined {
   const first = raw.charCodeAt(0);
   if (first === BAR) return literalBlock(raw, firstLength);
   if (/[ \n]\n/.test(raw)) return undefined;
+  if (first === DOUBLE_QUOTE) return oneLine(raw.replace(BREAK_OR_ESCAPE, unfolded)) as string | undefined;
   const folded = raw.replace(/\n +/g, ' ');
   if (first === SINGLE_QUOTE) return singleQuoted(folded);
   return startsPlainText(raw) && !BREAKS_PLAIN_TEXT.test(folded) ? folded : undefined;
