@@ -11,6 +11,8 @@ import { timeUpgrade } from '../upgrade.js';
 import { medians, run, runCommand, runCommandForMemory, runNode, type Run } from './processes.js';
 import { figure, secondsText, type Row } from './row.js';
 
+type Timed = Pick<Run, 'seconds'>;
+
 const FAULTS = 4;
 const POD_YAML_MEGABYTES = 80;
 const LARGEST: ClusterSize = { nodes: 5000, pods: 150_000 };
@@ -25,7 +27,7 @@ function bareParse(paths: readonly string[]): Run {
   return runNode('-e', BARE_PARSE, createRequire(import.meta.url).resolve('js-yaml'), ...paths);
 }
 
-function compared(work: string, ours: Run, baselineName: string, baseline: Run, most: number): Row {
+function compared(work: string, ours: Timed, baselineName: string, baseline: Timed, most: number): Row {
   const ratio = ours.seconds / baseline.seconds;
   return {
     work,
@@ -130,6 +132,8 @@ export class CommandRows {
       target: 'at most 60 s',
       met: seconds <= 60,
     };
+    const small = await timeUpgrade(this.listOf(A_TENTH));
+    yield compared('Its time, from 500 to 5,000 nodes', { seconds }, '500 nodes', small, MAX_GROWTH);
   }
 
   private largest(): [ours: Run, jq: Run] {
