@@ -1,6 +1,7 @@
 import type { Json, Manifest } from '../api-client.js';
 import type { LabImage } from './image-archive.js';
-import { NODE_NAME, SANDBOX_IMAGE } from './real-node.js';
+import { nodePod } from './node-pod.js';
+import { SANDBOX_IMAGE } from './real-node.js';
 
 /** What both the real node and the double are put through. */
 
@@ -34,19 +35,7 @@ export const LATER_IMAGES: readonly LabImage[] = [
 export const PRIORITIES = { low: -20, middle: -10 };
 
 function pod(name: string, container: Json, spec: Json = {}): Manifest {
-  return {
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata: { name, namespace: 'default' },
-    spec: {
-      nodeName: NODE_NAME,
-      hostNetwork: true,
-      automountServiceAccountToken: false,
-      terminationGracePeriodSeconds: 1,
-      containers: [{ name: 'app', image: APP_IMAGE, imagePullPolicy: 'Never', ...container }],
-      ...spec,
-    },
-  };
+  return nodePod(name, APP_IMAGE, container, { terminationGracePeriodSeconds: 1, ...spec });
 }
 
 const shell = (script: string): Json => ({ command: ['/bin/sh', '-c', script] });

@@ -1,7 +1,8 @@
 import type { PruneReport } from '../../src/agents/images/report.js';
-import type { Json, Manifest } from '../api-client.js';
+import type { Manifest } from '../api-client.js';
 import type { LabImage } from './image-archive.js';
-import { NODE_NAME, SANDBOX_IMAGE } from './real-node.js';
+import { nodePod } from './node-pod.js';
+import { SANDBOX_IMAGE } from './real-node.js';
 
 /** The node that the pruner is let loose on. */
 
@@ -34,26 +35,11 @@ export const IMAGES: readonly LabImage[] = [
   ...CATALOG.map((tag) => ({ tags: [tag], ownBytes: 1024 * KIB })),
 ];
 
-export function pod(name: string, image: string, container: Json = {}, spec: Json = {}): Manifest {
-  return {
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata: { name, namespace: 'default' },
-    spec: {
-      nodeName: NODE_NAME,
-      hostNetwork: true,
-      automountServiceAccountToken: false,
-      containers: [{ name: 'app', image, imagePullPolicy: 'Never', ...container }],
-      ...spec,
-    },
-  };
-}
-
 export const PODS: readonly Manifest[] = [
-  pod('vm', LAUNCHER),
-  pod('done', 'localhost/exited:1', { command: ['/bin/true'] }, { restartPolicy: 'Never' }),
+  nodePod('vm', LAUNCHER),
+  nodePod('done', 'localhost/exited:1', { command: ['/bin/true'] }, { restartPolicy: 'Never' }),
   // Its init container never ends, so nothing but the pod's spec asks for its other image.
-  pod(
+  nodePod(
     'waiting',
     'short',
     {},

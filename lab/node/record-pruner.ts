@@ -2,12 +2,12 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import type { Json } from '../api-client.js';
+import { nodePod } from './node-pod.js';
 import {
   CATALOG,
   IMAGES,
   INDEX,
   LAUNCHER,
-  pod,
   PODS,
   SECOND_NAME,
   type PrunerRecording,
@@ -142,7 +142,7 @@ await restarting;
 const harshest = await prune(HARSHEST);
 
 // No registry can be reached, so this needs both its own image and the sandbox's to be here still.
-await api.create(pod('later', LAUNCHER));
+await api.create(nodePod('later', LAUNCHER));
 await untilPod('later', ({ phase }) => phase === 'Running');
 
 const recording: PrunerRecording = {

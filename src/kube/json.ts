@@ -11,6 +11,16 @@ export function ownValue<T>(map: Readonly<Record<string, T>>, key: string): T | 
   return typeof value === 'function' || value === Object.prototype ? undefined : value;
 }
 
+/** Undefined unless the text is a JSON map. The error of `JSON.parse` would quote the text, which may be a Secret. */
+export function jsonIn(text: string): Json | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isJson(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** The value at a path of keys, or undefined where the path ends early. */
 export function valueAt(root: unknown, ...path: readonly string[]): unknown {
   let value = root;

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../kube/errors.js';
-import { isJson, listAt, textAt, type Json } from '../../kube/json.js';
+import { isJson, jsonIn, listAt, textAt, type Json } from '../../kube/json.js';
 import { SECOND_MS } from '../../kube/time.js';
 import { Connection, retryAfterMs } from '../../sources/live/connection.js';
 import type { Environment, Target } from '../../sources/live/kubeconfig.js';
@@ -72,16 +72,6 @@ function urlOf({ path, labelSelector, fieldSelector }: Selection, query: Record<
   return `${path}?${new URLSearchParams(given as [string, string][]).toString()}`;
 }
 
-/** `JSON.parse` would quote the text in its error, and that may be a Secret. */
-function parsed(text: string): Json | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isJson(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 async function readBody(response: IncomingMessage, what: string, alive: () => void): Promise<Json> {
   const chunks: Buffer[] = [];
   for await (const chunk of response) {
@@ -89,14 +79,14 @@ async function readBody(response: IncomingMessage, what: string, alive: () => vo
     alive();
   }
   const status = response.statusCode ?? 0;
-  const body = parsed(Buffer.concat(chunks).toString());
+  const body = jsonIn(Buffer.concat(chunks).toString());
   if (body && status >= 200 && status < 300) return body;
   const detail = body ? textAt(body, 'message') : 'the answer is not JSON';
   throw new ApiError(status, `${what}: HTTP ${status}${detail ? `, ${detail}` : ''}`, retryAfterMs(response));
 }
 
 function eventIn(line: string, what: string): WatchEvent {
-  const { type, object } = parsed(line) ?? {};
+  const { type, object } = jsonIn(line) ?? {};
   if (typeof type !== 'string' || !isJson(object)) throw new ApiError(200, `${what}: a line is not an event`);
   if (type !== 'ERROR') return { type, object };
   throw new ApiError(Number(object.code), `${what}: ${textAt(object, 'message') ?? 'the watch failed'}`);

@@ -2,7 +2,7 @@ import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, write
 import { z } from 'zod';
 import type { PruneImage } from '../../engine/kubelet/prune-policy.js';
 import { InputError } from '../../kube/errors.js';
-import { valueAt } from '../../kube/json.js';
+import { jsonIn, valueAt } from '../../kube/json.js';
 import { formatTimestamp } from '../../kube/time.js';
 import type { SeenImage } from './survey.js';
 
@@ -41,19 +41,11 @@ export function withSighting(history: History, images: readonly SeenImage[], now
   return { updatedMs, images: new Map(entries) };
 }
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Undefined if the file is damaged. */
 export function readHistory(path: string): History | undefined {
   let content: unknown;
   try {
-    content = parsed(readFileSync(path, 'utf8'));
+    content = jsonIn(readFileSync(path, 'utf8'));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return NO_HISTORY;
     throw error;

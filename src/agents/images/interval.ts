@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../../kube/errors.js';
 import { formatDuration, MINUTE_MS, SECOND_MS } from '../../kube/time.js';
+import { pause } from '../cluster/back-off.js';
 import { serveEndpoints, type ListenAddress } from '../service/endpoints.js';
 import { PrunerMetrics } from './metrics.js';
 import { runPass, type PassOptions } from './pass.js';
@@ -43,8 +43,9 @@ export async function pruneOnInterval(options: IntervalOptions): Promise<void> {
       const onProgress = (): void => void (dueMs = performance.now());
       const report = reportOf(await runPass({ ...options, onProgress }), options);
       metrics.record(report);
-      if (gistOf(report) !== gist) onReport(report);
-      gist = gistOf(report);
+      const latest = gistOf(report);
+      if (latest !== gist) onReport(report);
+      gist = latest;
       const fields = { dryRun: !confirm, ...report.counts, error: report.error ?? undefined };
       log[report.error === null ? 'info' : 'error'](`pass ${report.outcome}`, fields);
       return report.error ?? undefined;
@@ -70,7 +71,7 @@ export async function pruneOnInterval(options: IntervalOptions): Promise<void> {
       problem = await passOnce();
       const waitMs = problem === undefined ? intervalMs : Math.min(intervalMs, RETRY_MS);
       dueMs = performance.now() + waitMs;
-      await sleep(waitMs, undefined, { signal }).catch(() => undefined);
+      await pause(waitMs, signal);
     }
     log.info('stopped');
   } finally {

@@ -14,7 +14,7 @@ import { InputError } from '../../kube/errors.js';
 import { DAY_MS, SECOND_MS } from '../../kube/time.js';
 import { printable } from '../../report/escape.js';
 import { renderJson, renderYaml } from '../../report/render.js';
-import { findTarget } from '../../sources/live/kubeconfig.js';
+import { findTarget, NoClusterError } from '../../sources/live/kubeconfig.js';
 import { EXIT } from '../exit-codes.js';
 import { addExample, duration, repeatable } from '../flags.js';
 import { note } from '../output.js';
@@ -63,7 +63,7 @@ async function openApi(flags: Flags): Promise<ClusterApi> {
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError(
-      `--node-name needs the cluster: ${error.message.replace(/^No source was given, and /, '')}`,
+      `--node-name needs the cluster: ${error instanceof NoClusterError ? error.lack : error.message}`,
       'Choose one with --kubeconfig and --context.',
     );
   }

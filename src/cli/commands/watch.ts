@@ -5,10 +5,10 @@ import { createLog } from '../../agents/service/log.js';
 import { untilStopped } from '../../agents/service/shutdown.js';
 import { JudgeLostError, JudgeProcess } from '../../agents/watch/judge.js';
 import { serveFindings } from '../../agents/watch/service.js';
-import { InputError, messageOf } from '../../kube/errors.js';
+import { InputError } from '../../kube/errors.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import { chosenRules } from '../../rules/diagnose.js';
-import { findTarget, type Target } from '../../sources/live/kubeconfig.js';
+import { findTarget, NoClusterError, type Target } from '../../sources/live/kubeconfig.js';
 import { EXIT } from '../exit-codes.js';
 import { addExample, commaSeparated, duration, wholeNumber } from '../flags.js';
 
@@ -34,11 +34,9 @@ function targetOf(flags: Flags): Target {
   try {
     return findTarget(flags);
   } catch (error) {
-    // Its own advice is to give a file, which watch does not take.
-    const lack = /^No source was given, and (.*)/s.exec(messageOf(error))?.[1];
-    if (lack === undefined) throw error;
+    if (!(error instanceof NoClusterError)) throw error;
     throw new InputError(
-      `watch needs a live cluster: ${lack}`,
+      `watch needs a live cluster: ${error.lack}`,
       'Choose one with --kubeconfig and --context.',
     );
   }

@@ -144,6 +144,16 @@ function targetIn(configs: readonly Kubeconfig[], contextName: string): Target {
   return { name: contextName, namespace: context.namespace || 'default', server, cluster, user };
 }
 
+/** Nothing names a cluster. A command that takes no other source words that for itself, from `lack`. */
+export class NoClusterError extends InputError {
+  constructor(readonly lack: string) {
+    super(
+      `No source was given, and ${lack}`,
+      'Give a file, folder or archive, or choose a cluster with --kubeconfig and --context.',
+    );
+  }
+}
+
 /** The cluster that kubectl would talk to. Among the files of `KUBECONFIG`, the first to set a thing wins. */
 export function findTarget(
   options: Pick<LoadOptions, 'kubeconfig' | 'context'>,
@@ -162,8 +172,5 @@ export function findTarget(
     paths.length > 0
       ? `${listOf(paths)} sets no current context`
       : `there is no kubeconfig at ${listOf(usual)}`;
-  throw new InputError(
-    `No source was given, and ${lack}`,
-    'Give a file, folder or archive, or choose a cluster with --kubeconfig and --context.',
-  );
+  throw new NoClusterError(lack);
 }

@@ -1,4 +1,4 @@
-import { isJson, listAt, textAt, type Json } from '../../kube/json.js';
+import { isJson, jsonIn, listAt, textAt, type Json } from '../../kube/json.js';
 import { KINDS, groupOf } from '../../kube/kinds.js';
 import { textOf, type Bytes } from '../bytes.js';
 import { json } from '../formats/json.js';
@@ -31,13 +31,7 @@ export function nameOf({ apiVersion, plural }: Resource): string {
 }
 
 export function jsonOf({ status, body }: Answer): Json | undefined {
-  if (status !== 200 || body.size > LIMITS.objectBytes) return undefined;
-  try {
-    const value: unknown = JSON.parse(textOf(body));
-    return isJson(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  return status === 200 && body.size <= LIMITS.objectBytes ? jsonIn(textOf(body)) : undefined;
 }
 
 /** The API versions to try for a resource, best first. `groups` is the answer to `/apis`, if there was one. */
