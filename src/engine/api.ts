@@ -1,4 +1,4 @@
-import { withFields } from '../kube/collections.js';
+import { joinedKey, MetadataCopy } from '../kube/copies.js';
 import { withDefaults } from '../kube/defaults.js';
 import { InputError } from '../kube/errors.js';
 import { jsonAt, listAt, sameJson, textAt, type Json } from '../kube/json.js';
@@ -9,7 +9,7 @@ import { isFinished } from '../kube/pods.js';
 import { describeRef, keyOf, refOf, type ObjectRef } from '../kube/reference.js';
 import { formatTimestamp, MAX_SECONDS, parseTimestamp, SECOND_MS } from '../kube/time.js';
 import type { KubeObject, Pod } from '../kube/types.js';
-import { originOf, toView, wholeOf } from '../kube/view.js';
+import { originOf, toView, wholeOf, withMetadata } from '../kube/view.js';
 import { countOf, listOf } from '../kube/wording.js';
 import { admitPod } from './admission.js';
 import type { Cluster } from './cluster.js';
@@ -36,7 +36,7 @@ export type PatchType = 'strategic' | 'merge';
 export function generateName(cluster: Cluster, kind: string, prefix: string, namespace?: string): string {
   for (;;) {
     const name = prefix.slice(0, MAX_NAME_PREFIX_LENGTH) + cluster.random.nameSuffix();
-    if (!cluster.store.get(kind, name, namespace)) return name;
+    if (!cluster.store.at(kind, joinedKey(name, namespace))) return name;
   }
 }
 
@@ -201,8 +201,10 @@ export function deletePod(cluster: Cluster, pod: Pod, graceSeconds?: number): vo
   if (grace === 0 || !pod.spec.nodeName || isFinished(pod)) return cluster.store.remove(pod);
   const deadlineMs = cluster.nowMs + grace * SECOND_MS;
   if ((parseTimestamp(pod.metadata.deletionTimestamp) ?? Infinity) <= deadlineMs) return;
-  const deletion = { deletionTimestamp: formatTimestamp(deadlineMs), deletionGracePeriodSeconds: grace };
-  cluster.store.put({ ...pod, metadata: withFields(pod.metadata, deletion) });
+  const metadata = new MetadataCopy(pod.metadata);
+  metadata.deletionTimestamp = formatTimestamp(deadlineMs);
+  metadata.deletionGracePeriodSeconds = grace;
+  cluster.store.put(withMetadata(pod, metadata));
 }
 
 export function deleteObject(cluster: Cluster, ref: ObjectRef, graceSeconds?: number): void {

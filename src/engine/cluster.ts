@@ -61,7 +61,6 @@ export class Cluster {
   private clockMs: number;
   /** Since the last run that was given its own `maxSteps`: whoever runs in slices may go on for ever. */
   private stepsTaken = 0;
-  private stamp = { atMs: NaN, text: '' };
   private builtScheduler: Scheduler | undefined;
 
   static from(snapshot: Snapshot, options: ClusterOptions = {}, components = defaultComponents()): Cluster {
@@ -109,9 +108,7 @@ export class Cluster {
 
   /** The time as objects record it. */
   get now(): string {
-    if (this.stamp.atMs !== this.clockMs)
-      this.stamp = { atMs: this.clockMs, text: formatTimestamp(this.clockMs) };
-    return this.stamp.text;
+    return formatTimestamp(this.clockMs);
   }
 
   get assumptions(): Assumption[] {

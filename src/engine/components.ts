@@ -10,7 +10,7 @@ import { ReplicaSetController } from './controllers/replica-set.js';
 import { StatefulSetController } from './controllers/stateful-set.js';
 import { TaintEviction } from './controllers/taint-eviction.js';
 import { ConditionTaints } from './kubelet/condition-taints.js';
-import { Kubelet } from './kubelet/kubelet.js';
+import { Kubelet, NodeSync } from './kubelet/kubelet.js';
 import { ClusterVersionOperator } from './openshift/cluster-version.js';
 import { NodeUpdater } from './openshift/node-updater.js';
 import { Operators } from './openshift/operators.js';
@@ -27,6 +27,7 @@ export function defaultComponents(): AnyComponentType[] {
   return [
     SchedulingQueue, // binds pods
     Kubelet, // starts and stops them
+    NodeSync,
     ConditionTaints,
     OwnerCleanup, // before the controllers, so that they never see a deleted owner's leftovers
     PodControl, // creates and deletes pods for the controllers below

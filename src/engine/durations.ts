@@ -3,12 +3,11 @@ import { conditionOf } from '../kube/conditions.js';
 import { memoized } from '../kube/memo.js';
 import { isReady, isStaticPod } from '../kube/pods.js';
 import { describeImageSize } from '../kube/quantity.js';
-import { describeRef } from '../kube/reference.js';
 import { formatDuration, MINUTE_MS, parseTimestamp, SECOND_MS } from '../kube/time.js';
 import type { Pod } from '../kube/types.js';
 import { eventTimeMs } from '../snapshot/capture-time.js';
 import type { ObjectSet } from '../snapshot/object-set.js';
-import { topControllerOf, workloadsOf } from '../snapshot/workloads.js';
+import { topOwnerOf, workloadsOf } from '../snapshot/workloads.js';
 import type { Cluster } from './cluster.js';
 
 /** How long things take. What is left out comes from the capture's timestamps, else from a default. */
@@ -60,8 +59,7 @@ function median(samples: readonly number[]): number | undefined {
 }
 
 export function workloadIdOf(objects: ObjectSet, pod: Pod): string {
-  const top = topControllerOf(objects, pod);
-  return top ? describeRef(top) : workloadsOf(objects, [pod])[0]!.id;
+  return (topOwnerOf(objects, pod) ?? workloadsOf(objects, [pod])[0]!).id;
 }
 
 function capturedStartMs(objects: ObjectSet, pod: Pod): number[] {

@@ -1,3 +1,4 @@
+import { MetadataCopy, PodStatusCopy } from '../kube/copies.js';
 import { InputError } from '../kube/errors.js';
 import { jsonAt, type Json } from '../kube/json.js';
 import { mergePatch } from '../kube/patch.js';
@@ -5,9 +6,11 @@ import { describeRef, refOf } from '../kube/reference.js';
 import { NODE_NAME_FIELD } from '../kube/selectors.js';
 import { TAINTS } from '../kube/taints.js';
 import type { KubeObject, Labels, OwnerReference, Pod, PodSpec, Toleration } from '../kube/types.js';
-import { wholeOf } from '../kube/view.js';
+import { wholeOf, withParts } from '../kube/view.js';
 import { admit, generateName } from './api.js';
 import type { Cluster } from './cluster.js';
+
+const PENDING = new PodStatusCopy({ phase: 'Pending' });
 
 export function controllerReference({ apiVersion, kind, metadata }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
@@ -36,20 +39,17 @@ export function prototypeOf(cluster: Cluster, owner: KubeObject, template: Json,
 /** A new pod like the prototype. It is not stored. */
 export function replicaOf(cluster: Cluster, pod: Pod, name?: string): Pod {
   const { namespace, labels, annotations, ownerReferences, generateName: prefix } = pod.metadata;
-  return {
-    ...pod,
-    metadata: {
-      name: name ?? generateName(cluster, 'Pod', prefix ?? `${pod.metadata.name}-`, namespace),
-      namespace,
-      generateName: prefix,
-      uid: cluster.random.uid(),
-      creationTimestamp: cluster.now,
-      labels,
-      annotations,
-      ownerReferences,
-    },
-    status: { phase: 'Pending' },
-  };
+  const metadata = new MetadataCopy({
+    name: name ?? generateName(cluster, 'Pod', prefix ?? `${pod.metadata.name}-`, namespace),
+    namespace,
+    generateName: prefix,
+    uid: cluster.random.uid(),
+    creationTimestamp: cluster.now,
+    labels,
+    annotations,
+    ownerReferences,
+  });
+  return withParts(pod, metadata, pod.spec, PENDING);
 }
 
 /** A new, unscheduled pod from the spec of one that exists. It is not stored. */

@@ -1,6 +1,14 @@
 /** The characters of generated names: no vowels and no look-alike digits. */
 const NAME_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
-const HEX_BYTES = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+const HEX_CODES = Uint8Array.from('0123456789abcdef', (digit) => digit.charCodeAt(0));
+/** Text that is made from codes is in one piece, where text that is joined keeps all its parts alive. */
+const UID_CODES = Array.from('xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx', (each) => each.charCodeAt(0));
+
+/** Writes the lowest hex digits of `bits` to `UID_CODES`. */
+function writeHex(at: number, digits: number, bits: number): void {
+  for (let digit = 0; digit < digits; digit++)
+    UID_CODES[at + digit] = HEX_CODES[(bits >>> (4 * (digits - 1 - digit))) & 15]!;
+}
 
 /** Seeded randomness whose whole state is one number, so that a fork can copy it. */
 export class Random {
@@ -43,20 +51,15 @@ export class Random {
   }
 
   uid(): string {
-    const middle = this.hex32();
-    const end = this.hex32();
-    return `${this.hex32()}-${middle.slice(0, 4)}-4${middle.slice(5)}-8${end.slice(0, 3)}-${end.slice(4)}${this.hex32()}`;
-  }
-
-  /** `toString(16)` is slow for numbers this large. */
-  private hex32(): string {
-    const bits = this.next32();
-    return (
-      HEX_BYTES[bits >>> 24]! +
-      HEX_BYTES[(bits >>> 16) & 255]! +
-      HEX_BYTES[(bits >>> 8) & 255]! +
-      HEX_BYTES[bits & 255]!
-    );
+    const middle = this.next32();
+    const end = this.next32();
+    writeHex(0, 8, this.next32());
+    writeHex(9, 4, middle >>> 16);
+    writeHex(15, 3, middle);
+    writeHex(20, 3, end >>> 20);
+    writeHex(24, 4, end);
+    writeHex(28, 8, this.next32());
+    return String.fromCharCode(...UID_CODES);
   }
 }
 

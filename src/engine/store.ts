@@ -1,7 +1,9 @@
+import { MetadataCopy } from '../kube/copies.js';
 import { kindKeyOf } from '../kube/kinds.js';
 import { checkMemory } from '../kube/limits.js';
 import { keyOf } from '../kube/reference.js';
-import type { KubeObject, Metadata } from '../kube/types.js';
+import type { KubeObject } from '../kube/types.js';
+import { withMetadata } from '../kube/view.js';
 import { ObjectSet } from '../snapshot/object-set.js';
 
 /** One write. `before` is absent on creation, `after` on removal. */
@@ -24,25 +26,6 @@ function highestVersion(objects: ObjectSet): number {
     }
   }
   return highest;
-}
-
-/** Every field is spelt out, so that all stored metadata has one hidden class and is quick to read. */
-function stamped(metadata: Metadata, resourceVersion: string): Metadata {
-  return {
-    name: metadata.name,
-    namespace: metadata.namespace,
-    generateName: metadata.generateName,
-    uid: metadata.uid,
-    resourceVersion,
-    generation: metadata.generation,
-    creationTimestamp: metadata.creationTimestamp,
-    deletionTimestamp: metadata.deletionTimestamp,
-    deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
-    labels: metadata.labels,
-    annotations: metadata.annotations,
-    ownerReferences: metadata.ownerReferences,
-    finalizers: metadata.finalizers,
-  } satisfies Record<keyof Metadata, unknown>;
 }
 
 /** The one write path. Views are immutable: a write replaces one, stamps its version and tells the listeners. */
@@ -70,23 +53,23 @@ export class Store extends ObjectSet {
 
   /** Creates or replaces an object as it is, with no defaults or admission; see `api.ts` for those. */
   put<T extends KubeObject>(object: T): T {
-    const stored = { ...object, metadata: stamped(object.metadata, String(this.version + 1)) };
+    const metadata = new MetadataCopy(object.metadata);
+    metadata.resourceVersion = String(this.version + 1);
+    const stored = withMetadata(object, metadata);
     this.commit(stored, stored);
     return stored;
   }
 
   /** Removes an object at once, with no grace period. */
   remove(object: KubeObject): void {
-    this.commit(object, undefined);
+    if (this.current(object)) this.commit(object, undefined);
   }
 
   private commit(object: KubeObject, after: KubeObject | undefined): void {
     checkMemory();
     const kind = kindKeyOf(object);
     const key = keyOf(object);
-    const before = this.at(kind, key);
-    if (!before && !after) return;
-    this.swap(kind, key, before, after);
+    const before = this.swap(kind, key, after);
     const change = { kind, key, before, after, resourceVersion: ++this.version };
     for (const listener of this.listeners) listener(change);
   }

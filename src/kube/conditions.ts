@@ -16,6 +16,12 @@ export function isConditionTrue(object: HasConditions, type: string): boolean {
   return conditionOf(object, type)?.status === 'True';
 }
 
+function dated(condition: Condition, lastTransitionTime: string | undefined): Condition {
+  const { type, status, reason, message, lastUpdateTime, lastHeartbeatTime } = condition;
+  if (lastUpdateTime ?? lastHeartbeatTime) return withFields(condition, { lastTransitionTime });
+  return { type, status, reason, message, lastTransitionTime };
+}
+
 /** Sets a condition. Its transition time moves only with its status; with no change, the same list comes back. */
 export function withCondition(
   conditions: readonly Condition[] | undefined,
@@ -23,9 +29,9 @@ export function withCondition(
   now: string,
 ): readonly Condition[] {
   const previous = conditions?.find((condition) => condition.type === next.type);
-  if (!conditions || !previous) return [...(conditions ?? []), withFields(next, { lastTransitionTime: now })];
+  if (!conditions || !previous) return (conditions ?? []).concat(dated(next, now));
   const sameStatus = previous.status === next.status;
   if (sameStatus && previous.reason === next.reason && previous.message === next.message) return conditions;
-  const updated = withFields(next, { lastTransitionTime: sameStatus ? previous.lastTransitionTime : now });
+  const updated = dated(next, sameStatus ? previous.lastTransitionTime : now);
   return conditions.map((condition) => (condition === previous ? updated : condition));
 }

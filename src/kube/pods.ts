@@ -52,7 +52,7 @@ export function isSidecar(initContainer: Container): boolean {
 }
 
 export function allContainers(spec: PodSpec): readonly Container[] {
-  return spec.initContainers ? [...spec.initContainers, ...spec.containers] : spec.containers;
+  return spec.initContainers ? spec.initContainers.concat(spec.containers) : spec.containers;
 }
 
 /** The node names that one term allows, or undefined if it names none. */

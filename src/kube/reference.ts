@@ -1,3 +1,4 @@
+import { joinedKey, MetadataCopy } from './copies.js';
 import { groupOf, kindInfo, kindKey } from './kinds.js';
 import { joiner, spaced } from './memo.js';
 import type { KubeObject, OwnerReference } from './types.js';
@@ -31,10 +32,7 @@ export function refTo(kind: string, name: string, namespace?: string | null): Ob
 }
 
 export function ownerRefOf(object: KubeObject, owner: OwnerReference): ObjectRef {
-  const ref = refTo(owner.kind, owner.name, object.metadata.namespace);
-  const apiGroup = owner.apiVersion === undefined ? ref.apiGroup : groupOf(owner.apiVersion);
-  const clusterWide = kindInfo(kindKey(owner.kind, apiGroup))?.namespaced === false;
-  return { apiGroup, kind: ref.kind, namespace: clusterWide ? null : ref.namespace, name: ref.name };
+  return addressOf(object, owner).ref;
 }
 
 const slashed = joiner('/');
@@ -45,7 +43,40 @@ export function nameKey(name: string, namespace?: string | null): string {
 }
 
 export function keyOf({ metadata }: KubeObject): string {
-  return nameKey(metadata.name, metadata.namespace);
+  return MetadataCopy.keyOf(metadata);
+}
+
+/** Where an owner is found, in each form that is asked for. */
+export interface OwnerAddress {
+  readonly ref: ObjectRef;
+  readonly kindKey: string;
+  /** In its dependent's namespace, even if the kind is cluster-wide. */
+  readonly key: string;
+  /** As `describeRef` gives it. */
+  readonly id: string;
+  readonly dependentNamespace: string | undefined;
+}
+
+const addresses = new WeakMap<OwnerReference, OwnerAddress>();
+
+/** Replicas share their references, so this is worked out once for all of them. */
+export function addressOf({ metadata: { namespace } }: KubeObject, owner: OwnerReference): OwnerAddress {
+  const known = addresses.get(owner);
+  if (known && known.dependentNamespace === namespace) return known;
+  const { kind, name, apiVersion = kindInfo(kind)?.apiVersion ?? '' } = owner;
+  const apiGroup = groupOf(apiVersion);
+  const filedAs = kindKey(kind, apiGroup);
+  const clusterWide = kindInfo(filedAs)?.namespaced === false;
+  const key = joinedKey(name, namespace);
+  const address = {
+    ref: { apiGroup, kind, namespace: clusterWide ? null : (namespace ?? null), name },
+    kindKey: filedAs,
+    key,
+    id: `${filedAs} ${clusterWide ? name : key}`,
+    dependentNamespace: namespace,
+  };
+  addresses.set(owner, address);
+  return address;
 }
 
 /** `Pod default/web`. Unique among all objects, and fit to show. */

@@ -56,6 +56,11 @@ export const text: Shape<string> = {
   },
 };
 
+/** Text that is most often one of these words. It is then kept as that very string, which is quick to compare. */
+export function usually(...words: readonly string[]): Shape<string> {
+  return { read: (value, pool) => words.find((word) => word === value) ?? text.read(value, pool) };
+}
+
 const MAX_INT32 = 2 ** 31 - 1;
 const MAX_INT64 = 2 ** 63;
 

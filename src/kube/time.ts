@@ -19,9 +19,32 @@ const END_OF_CAPTURES_MS = Date.UTC(2200, 0, 1);
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 
-// A run reads and writes the same few moments over and over.
-const parseDate = memoized(Date.parse);
+// A run writes the same few moments over and over.
 const formatDate = memoized((timeMs: number) => new Date(timeMs).toISOString().replace('.000Z', 'Z'));
+let lastFormatted = { timeMs: NaN, text: '' };
+
+/** NaN unless both are digits. */
+function twoDigitsAt(text: string, at: number): number {
+  const tens = text.charCodeAt(at) - 48;
+  const ones = text.charCodeAt(at + 1) - 48;
+  return tens >>> 0 < 10 && ones >>> 0 < 10 ? tens * 10 + ones : NaN;
+}
+
+const parseDay = memoized((day: string) => Date.parse(`${day}T00:00:00Z`));
+let lastDay = { text: '1970-01-01T', startMs: 0 };
+
+/** `Date.parse`, many times quicker for the form that the API server writes. */
+function parseDate(text: string): number {
+  if (text.length !== 20 || text[10] !== 'T' || text[13] !== ':' || text[16] !== ':' || text[19] !== 'Z')
+    return Date.parse(text);
+  if (!text.startsWith(lastDay.text))
+    lastDay = { text: text.slice(0, 11), startMs: parseDay(text.slice(0, 10)) };
+  const hours = twoDigitsAt(text, 11);
+  const minutes = twoDigitsAt(text, 14);
+  const seconds = twoDigitsAt(text, 17);
+  if (!(hours < 24 && minutes < 60 && seconds < 60) || Number.isNaN(lastDay.startMs)) return Date.parse(text);
+  return lastDay.startMs + hours * HOUR_MS + minutes * MINUTE_MS + seconds * SECOND_MS;
+}
 
 export function parseTimestamp(text: string | undefined): number | undefined {
   const timeMs = text === undefined ? NaN : parseDate(text);
@@ -30,7 +53,8 @@ export function parseTimestamp(text: string | undefined): number | undefined {
 
 /** RFC 3339 as the API server writes it; a fraction appears only when there is one. */
 export function formatTimestamp(timeMs: number): string {
-  return formatDate(timeMs);
+  if (timeMs !== lastFormatted.timeMs) lastFormatted = { timeMs, text: formatDate(timeMs) };
+  return lastFormatted.text;
 }
 
 /** Objects record their times with four digits for the year. */

@@ -1,7 +1,8 @@
+import { MetadataCopy, PodSpecCopy, PodStatusCopy } from './copies.js';
 import { isJson, ownValue, sameJson, type Json } from './json.js';
-import { kindInfo, kindKeyOf } from './kinds.js';
+import { isKind, kindInfo, kindKeyOf } from './kinds.js';
 import type { InternPool } from './shape.js';
-import type { KubeObject } from './types.js';
+import type { KubeObject, Metadata, Pod } from './types.js';
 import { anyObject } from './views/meta.js';
 
 /**
@@ -23,11 +24,16 @@ export interface Origin {
 interface Backing {
   readonly origin: Origin | undefined;
   readonly whole: Json | (() => Json);
+  /** The view as it was read. Parts that a later one still shares with it need no comparing. */
+  read?: KubeObject;
 }
 
 // A symbol survives `{ ...view }` and is left out of JSON, so a changed copy still knows where it came from.
 const BACKING = Symbol('backing');
-type Backed = KubeObject & { [BACKING]?: Backing };
+type Backed = KubeObject & { [BACKING]?: Backing; readonly spec?: object; readonly status?: object };
+
+/** `apiVersion`, `kind`, `metadata`, `spec` and `status`. */
+const USUAL_PARTS = 5;
 
 export interface ViewOptions {
   readonly origin?: Origin;
@@ -45,9 +51,59 @@ function project(whole: Json, pool: InternPool): KubeObject {
 
 /** The slim view of a whole object. Throws an InputError that names the field if one is mistyped. */
 export function toView(whole: Json, { origin, pool = new Map(), reload }: ViewOptions = {}): KubeObject {
-  const view: Backed = project(whole, pool);
-  view[BACKING] = { origin, whole: reload ?? whole };
-  return view;
+  const projected: Backed = project(whole, pool);
+  const backing: Backing = (projected[BACKING] = { origin, whole: reload ?? whole, read: undefined });
+  return (backing.read = laidOut(projected));
+}
+
+function laidOut(view: KubeObject): KubeObject {
+  const metadata = new MetadataCopy(view.metadata);
+  if (!isKind(view, 'Pod')) return withMetadata(view, metadata);
+  return withParts<Pod>(view, metadata, new PodSpecCopy(view.spec), new PodStatusCopy(view.status));
+}
+
+/** A view with the usual parts and no others, as pods, nodes and workloads have. See `copies.ts` for why it is a class. */
+class UsualView {
+  declare readonly apiVersion: string;
+  declare readonly kind: string;
+  declare readonly metadata: Metadata;
+  declare readonly spec: object | undefined;
+  declare readonly status: object | undefined;
+  declare readonly [BACKING]: Backing | undefined;
+
+  constructor(from: Backed, metadata: Metadata, spec: object | undefined, status: object | undefined) {
+    this.apiVersion = from.apiVersion;
+    this.kind = from.kind;
+    this.metadata = metadata;
+    this.spec = spec;
+    this.status = status;
+    this[BACKING] = from[BACKING];
+  }
+}
+
+function isUsual(view: Backed): boolean {
+  return (
+    view instanceof UsualView || (!!view.spec && !!view.status && Object.keys(view).length === USUAL_PARTS)
+  );
+}
+
+/** `{ ...view, metadata, spec, status }` for hot paths. */
+export function withParts<T extends Backed>(
+  view: T,
+  metadata: Metadata,
+  spec: T['spec'],
+  status: T['status'],
+): T {
+  if (isUsual(view)) return new UsualView(view, metadata, spec, status) as Backed as T;
+  return { ...view, metadata, ...(spec && { spec }), ...(status && { status }) };
+}
+
+export function withMetadata<T extends Backed>(view: T, metadata: Metadata): T {
+  return withParts(view, metadata, view.spec, view.status);
+}
+
+export function withStatus<T extends Backed>(view: T, status: T['status']): T {
+  return withParts(view, view.metadata, view.spec, status);
 }
 
 /** Undefined for an object that the double made itself. */
@@ -60,7 +116,7 @@ export function wholeOf(view: KubeObject): Json {
   const backing = (view as Backed)[BACKING];
   if (!backing) return { ...view };
   const whole = typeof backing.whole === 'function' ? backing.whole() : backing.whole;
-  return overlay(whole, project(whole, new Map()), view) as Json;
+  return overlay(whole, backing.read, view) as Json;
 }
 
 /** Carries what changed between two views over to the whole value behind the first. */

@@ -1,5 +1,8 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import type { Cluster } from '../engine/cluster.js';
+import { DeploymentController } from '../engine/controllers/deployment.js';
+import { ImagePlaces } from '../engine/kubelet/image-places.js';
+import { findImage } from '../engine/kubelet/image-store.js';
 import { Progress } from '../engine/progress.js';
 import { LabelIndex, SelectorIndex } from '../engine/reach.js';
 import { DeadEnd } from '../engine/scheduler/dead-end.js';
@@ -11,24 +14,11 @@ import { randomCluster } from '../testing/random-clusters.js';
 import { recaptured, running } from '../testing/running.js';
 import { simulateUpgrade } from './upgrade.js';
 
-const shortcuts = vi.hoisted(() => ({ on: true }));
-
-vi.mock('../engine/kubelet/held-names.js', async (original) => {
-  const real = await original<typeof import('../engine/kubelet/held-names.js')>();
-  const { findImage } = await import('../engine/kubelet/image-store.js');
-  return {
-    ...real,
-    mayHoldImage: (images, name) => !shortcuts.on || real.mayHoldImage(images, name),
-    holdsImage: (images, name) => (shortcuts.on ? real.holdsImage(images, name) : !!findImage(images, name)),
-  };
-});
-
 const VERSIONS = ['1.21.2', '1.29.4', '1.34.3'];
 const seeds = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
 
 afterEach(() => {
   vi.restoreAllMocks();
-  shortcuts.on = true;
 });
 
 function upgraded(seed: number, nodeCount: number, mostReplicas: number): unknown {
@@ -81,7 +71,10 @@ it('does so too where it samples the nodes, and caches for each', () => {
 }, 60_000);
 
 function turnOffShortcuts(): void {
-  shortcuts.on = false;
+  vi.spyOn(ImagePlaces.prototype, 'find').mockImplementation(function (this: ImagePlaces, name) {
+    return findImage(this.images, name);
+  });
+  vi.spyOn(DeploymentController.prototype, 'postponingStatus').mockImplementation((_, work) => work());
   const { observe } = Progress.prototype;
   vi.spyOn(Progress.prototype, 'observe').mockImplementation(function (this: Progress, change) {
     observe.call(this, change);

@@ -1,8 +1,11 @@
 import type { Cluster } from '../engine/cluster.js';
+import { DeploymentController } from '../engine/controllers/deployment.js';
+import { assignOperands, operandId } from '../engine/openshift/operands.js';
 import { settle } from '../engine/settle.js';
 import { unique } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
 import { SECOND_MS } from '../kube/time.js';
+import type { Deployment } from '../kube/types.js';
 import type { recordOf, Simulation } from './simulation.js';
 import { BatchUpgrade, type UpgradeDriver } from './upgrade-batches.js';
 import { byRootCause, exploreHolds, type Exploration } from './upgrade-explore.js';
@@ -75,12 +78,22 @@ function stateAssumptions(fork: Cluster, plan: UpgradePlan): void {
   }
 }
 
+/** OpenShift's operators wait on their own Deployments. Nothing in an upgrade reads the status of the others. */
+function isUnwatched({ store }: Cluster): (deployment: Deployment) => boolean {
+  const operands = assignOperands(store);
+  return (deployment) =>
+    !deployment.metadata.namespace?.startsWith('openshift-') && !operands.has(operandId(deployment));
+}
+
 /** Runs the upgrade as far as it gets unaided, and takes note before anything steps past a blocker. */
 function play(cluster: Cluster, fork: Cluster, driver: UpgradeDriver): Course & ReturnType<typeof recordOf> {
   const startMs = fork.nowMs;
   const log = new UpgradeLog(fork);
-  const { finished, atMs } = driver.run();
-  if (finished) settle(fork);
+  const { finished, atMs } = fork.component(DeploymentController).postponingStatus(isUnwatched(fork), () => {
+    const end = driver.run();
+    if (end.finished) settle(fork);
+    return end;
+  });
   return {
     finished,
     tookMs: (finished ? atMs : log.stalledAtMs(atMs)) - startMs,

@@ -84,14 +84,14 @@ class GrowingSet extends ObjectSet {
   keepNewest(view: KubeObject): void {
     const known = this.current(view);
     const kept = known ? betterCopy(known, view) : view;
-    if (kept !== known) this.swap(kindKeyOf(view), keyOf(view), known, kept);
+    if (kept !== known) this.swap(kindKeyOf(view), keyOf(view), kept);
     if (lacksNamespace(kept)) this.kindsLackingNamespaces.add(kindKeyOf(view));
   }
 
   resolvePriorities(): void {
     for (const pod of [...this.list('Pod')]) {
       const resolved = withClassPriority(this, pod);
-      if (resolved) this.swap('Pod', keyOf(pod), pod, resolved);
+      if (resolved) this.swap('Pod', keyOf(pod), resolved);
     }
   }
 
@@ -102,8 +102,8 @@ class GrowingSet extends ObjectSet {
         const stray = namesakes.find(lacksNamespace);
         const home = namesakes.find((each) => each !== stray);
         if (!stray || !home || namesakes.length > 2) continue;
-        this.swap(kind, keyOf(stray), stray, undefined);
-        this.swap(kind, keyOf(home), home, betterCopy(home, stray));
+        this.swap(kind, keyOf(stray), undefined);
+        this.swap(kind, keyOf(home), betterCopy(home, stray));
       }
     }
   }

@@ -1,58 +1,56 @@
+interface Bucket<K, V> {
+  /** The one index that may change it in place. */
+  readonly owner: object;
+  readonly entries: Map<K, V>;
+}
+
 /**
  * Maps within a map, shared with forks until one side writes. A fork costs nothing up front; the first write
  * then copies the outer map, and each inner map is copied when it is first written.
  */
-export class ForkableIndex<V> {
-  private static readonly NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
+export class ForkableIndex<V, K = string> {
+  private static readonly NOTHING: ReadonlyMap<never, never> = new Map<never, never>();
 
-  private buckets = new Map<string, Map<string, V>>();
-  /** The buckets that no fork shares. Undefined while the outer map is shared too. */
-  private owned: Map<string, Map<string, V>> | undefined = new Map();
+  private buckets = new Map<string, Bucket<K, V>>();
+  /** What marks the buckets that no fork shares. Undefined while the outer map is shared too. */
+  private owner: object | undefined = {};
 
-  fork(): ForkableIndex<V> {
-    const copy = new ForkableIndex<V>();
+  fork(): ForkableIndex<V, K> {
+    const copy = new ForkableIndex<V, K>();
     copy.buckets = this.buckets;
-    copy.owned = this.owned = undefined;
+    copy.owner = this.owner = undefined;
     return copy;
   }
 
+  /** Of the buckets that hold something. */
   names(): string[] {
     return [...this.buckets.keys()];
   }
 
-  namesNotSharedWith(other: ForkableIndex<V>): string[] {
-    const names = this.names().filter((name) => this.buckets.get(name) !== other.buckets.get(name));
-    return [...names, ...other.names().filter((name) => !this.buckets.has(name))];
+  bucket(name: string): ReadonlyMap<K, V> {
+    return this.buckets.get(name)?.entries ?? ForkableIndex.NOTHING;
   }
 
-  bucket(name: string): ReadonlyMap<string, V> {
-    return this.buckets.get(name) ?? ForkableIndex.NOTHING;
+  set(name: string, key: K, value: V): void {
+    this.writable(name, this.buckets.get(name)).set(key, value);
   }
 
-  set(name: string, key: string, value: V): void {
-    this.writable(name).set(key, value);
+  delete(name: string, key: K): void {
+    const bucket = this.buckets.get(name);
+    if (!bucket?.entries.has(key)) return;
+    const entries = this.writable(name, bucket);
+    if (entries.size > 1) entries.delete(key);
+    else this.buckets.delete(name);
   }
 
-  delete(name: string, key: string): void {
-    if (!this.bucket(name).has(key)) return;
-    const bucket = this.writable(name);
-    bucket.delete(key);
-    if (bucket.size > 0) return;
-    this.buckets.delete(name);
-    this.owned?.delete(name);
-  }
-
-  private writable(name: string): Map<string, V> {
-    if (!this.owned) {
+  private writable(name: string, bucket: Bucket<K, V> | undefined): Map<K, V> {
+    if (bucket && bucket.owner === this.owner) return bucket.entries;
+    if (!this.owner) {
       this.buckets = new Map(this.buckets);
-      this.owned = new Map();
+      this.owner = {};
     }
-    let bucket = this.owned.get(name);
-    if (!bucket) {
-      bucket = new Map(this.buckets.get(name));
-      this.buckets.set(name, bucket);
-      this.owned.set(name, bucket);
-    }
-    return bucket;
+    const entries = bucket ? new Map(bucket.entries) : new Map<K, V>();
+    this.buckets.set(name, { owner: this.owner, entries });
+    return entries;
   }
 }

@@ -1,6 +1,14 @@
 import { ensure } from '../kube/collections.js';
 import { isActive } from '../kube/pods.js';
-import { controllerOf, describeRef, ownerRefOf, refOf, refTo, type ObjectRef } from '../kube/reference.js';
+import {
+  addressOf,
+  controllerOf,
+  describeRef,
+  refOf,
+  refTo,
+  type ObjectRef,
+  type OwnerAddress,
+} from '../kube/reference.js';
 import type { KubeObject, Pod } from '../kube/types.js';
 import type { ObjectSet } from './object-set.js';
 
@@ -16,17 +24,32 @@ export interface Workload {
   readonly pods: Pod[];
 }
 
+const MADE_BY_CONTROLLERS = new Set(['ReplicaSet', 'ReplicationController', 'Job']);
+
+/** An owner, with `describeRef` of it at hand. */
+export type NamedOwner = Pick<OwnerAddress, 'ref' | 'id'>;
+
 /** The controller that users edit: a ReplicaSet stands for its Deployment, whether or not that was captured. */
 export function topControllerOf(objects: ObjectSet, pod: Pod): ObjectRef | undefined {
+  return topOwnerOf(objects, pod)?.ref;
+}
+
+export function topOwnerOf(objects: ObjectSet, pod: Pod): NamedOwner | undefined {
   const controller = controllerOf(pod);
   if (!controller) return undefined;
-  const ref = ownerRefOf(pod, controller);
-  if (!['ReplicaSet', 'ReplicationController', 'Job'].includes(ref.kind)) return ref;
-  const direct = objects.find(ref);
+  const address = addressOf(pod, controller);
+  if (!MADE_BY_CONTROLLERS.has(controller.kind)) return address;
+  const direct = objects.at(address.kindKey, address.key);
   if (direct) {
     const parent = controllerOf(direct);
-    return parent ? ownerRefOf(direct, parent) : ref;
+    return parent ? addressOf(direct, parent) : address;
   }
+  const ref = deploymentByName(objects, pod, address.ref);
+  return { ref, id: describeRef(ref) };
+}
+
+/** For a pod whose direct owner, `ref`, was not captured. Gives that owner if its name tells of no other. */
+function deploymentByName(objects: ObjectSet, pod: Pod, ref: ObjectRef): ObjectRef {
   if (ref.kind !== 'ReplicaSet') return ref;
   const hash = pod.metadata.labels?.['pod-template-hash'];
   const suffix = hash === undefined ? /-[^-]+$/.exec(ref.name)?.[0] : `-${hash}`;
@@ -63,8 +86,7 @@ export function workloadsOf(objects: ObjectSet, pods = objects.list('Pod').filte
       last.workload.pods.push(pod);
       continue;
     }
-    const top = topControllerOf(objects, pod);
-    const id = top ? describeRef(top) : ownerlessId(pod);
+    const { ref: top, id = ownerlessId(pod) } = topOwnerOf(objects, pod) ?? {};
     const make = (): Workload => ({
       id,
       ref: top ?? refOf(pod),

@@ -2,14 +2,13 @@ import { ensure } from '../../kube/collections.js';
 import { conditionOf } from '../../kube/conditions.js';
 import { sameJson } from '../../kube/json.js';
 import { kindKey } from '../../kube/kinds.js';
-import { spaced } from '../../kube/memo.js';
 import { isActive, isReady, isTerminating } from '../../kube/pods.js';
 import { resolveIntOrPercent } from '../../kube/quantity.js';
-import { controllerOf, describeRef, keyOf, type ObjectRef } from '../../kube/reference.js';
+import { addressOf, controllerOf, keyOf, type ObjectRef } from '../../kube/reference.js';
 import { isEmptySelector, matchesSelector } from '../../kube/selectors.js';
 import type { Pod, PodDisruptionBudget, ReplicaSet } from '../../kube/types.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
-import { topControllerOf } from '../../snapshot/workloads.js';
+import { topOwnerOf } from '../../snapshot/workloads.js';
 import type { Cluster } from '../cluster.js';
 import { reachOf, SelectorIndex } from '../reach.js';
 import { isObserved } from './workload.js';
@@ -61,7 +60,7 @@ export class BudgetTally {
     this.pods += sign;
     if (!isTerminating(pod) && isReady(pod)) this.healthy += sign;
     const owner = controllerOf(pod);
-    const key = owner ? spaced(owner.kind, owner.name) : '';
+    const key = owner ? addressOf(pod, owner).id : '';
     const owned = this.owners.get(key) ?? { pod, pods: 0, active: 0 };
     owned.pods += sign;
     if (isActive(pod)) owned.active += sign;
@@ -147,6 +146,10 @@ export interface BudgetBaseline {
   owners?: ReadonlyMap<string, { readonly active: number }>;
 }
 
+function sameCensus(left: Census, right: Census): boolean {
+  return left.expected === right.expected && left.healthy === right.healthy && left.failure === right.failure;
+}
+
 function countsByScale({ spec }: PodDisruptionBudget): boolean {
   return spec.maxUnavailable !== undefined || typeof spec.minAvailable === 'string';
 }
@@ -157,8 +160,8 @@ function activeByTopController(
 ): Map<string, { ref: ObjectRef; active: number }> {
   const tops = new Map<string, { ref: ObjectRef; active: number }>();
   for (const { pod, active } of tally.owners.values()) {
-    const ref = topControllerOf(objects, pod);
-    if (ref) tops.set(describeRef(ref), { ref, active: active + (tops.get(describeRef(ref))?.active ?? 0) });
+    const top = topOwnerOf(objects, pod);
+    if (top) tops.set(top.id, { ref: top.ref, active: active + (tops.get(top.id)?.active ?? 0) });
   }
   return tops;
 }
@@ -246,7 +249,7 @@ export function judgeBudget(
   } = captured.status;
   const sameSpec = sameJson(budget.spec, captured.spec);
   const unexplained = failure !== undefined && then.failure === undefined;
-  if (sameSpec && (unexplained || (isObserved(captured) && sameJson(now, then)))) {
+  if (sameSpec && (unexplained || (isObserved(captured) && sameCensus(now, then)))) {
     return { expectedPods, currentHealthy, desiredHealthy, disruptionsAllowed, failure };
   }
   const unseenPods = Math.max(0, Math.max(expectedPods, currentHealthy) - baseline.tally.pods);
@@ -262,8 +265,8 @@ export function judgeBudget(
   const counted = baseline.tally.pods === 0 && countsByScale(budget) ? now.expected : whole.expected;
   const unseenExpected = Math.max(0, Math.min(unseenPods, expectedPods - counted));
   return statusFrom(budget, {
-    ...now,
     expected: now.expected + unseenExpected,
     healthy: now.healthy + unseenHealthy,
+    failure: now.failure,
   });
 }

@@ -47,6 +47,12 @@ export function isComplete(deployment: Deployment, status: Status): boolean {
   return counts.every((count = 0) => count === sizeOf(deployment));
 }
 
+/** Whether its latest rollout is over, even if some pod has been lost since. */
+export function hasRolledOut(deployment: Deployment): boolean {
+  const { replicas = 0, updatedReplicas = 0 } = deployment.status;
+  return replicas === updatedReplicas && conditionOf(deployment, 'Progressing')?.reason === COMPLETE;
+}
+
 function hasProgressed(before: Status, after: Status): boolean {
   const gained = (field: 'updatedReplicas' | 'readyReplicas' | 'availableReplicas'): boolean =>
     (after[field] ?? 0) > (before[field] ?? 0);

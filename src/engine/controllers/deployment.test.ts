@@ -19,6 +19,8 @@ import type { Cluster } from '../cluster.js';
 import { describeContainers } from '../kubelet/operations.js';
 import { settle } from '../settle.js';
 import { replicaSetsOf } from './deployment-sets.js';
+import { DeploymentController } from './deployment.js';
+import { setCordon } from './drain.js';
 import { rolloutBlockers } from './rollout-blockers.js';
 
 const web = (spec = {}, template = {}) => workload('Deployment', 'web', { replicas: 10, ...spec }, template);
@@ -197,5 +199,47 @@ describe('captures', () => {
     const cluster = clusterOf([...nodes(1), ...owners, injected]);
     roll(cluster);
     expect(readyPods(cluster, 'web:2')[0]?.spec.containers[1]).toMatchObject(sidecar);
+  });
+});
+
+describe('with its status postponed', () => {
+  /** Loses three pods in turn, the last for good, and then does `more`. */
+  function disturbed(postpones: boolean, more = (_: Cluster) => {}) {
+    const cluster = running(nodes(3), [web()]);
+    let writes = 0;
+    cluster.store.subscribe(({ kind }) => (writes += Number(kind === 'Deployment')));
+    cluster.component(DeploymentController).postponingStatus(
+      () => postpones,
+      () => {
+        for (let lost = 0; lost < 3; lost++) {
+          if (lost === 2)
+            for (const { metadata } of cluster.store.list('Node')) setCordon(cluster, metadata.name, true);
+          deletePod(cluster, readyPods(cluster)[0]!);
+          settle(cluster);
+        }
+        more(cluster);
+        settle(cluster);
+      },
+    );
+    const { conditions, ...counts } = deploymentOf(cluster).status;
+    const reasons = conditions!.map(({ reason }) => reason).sort();
+    return { writes, state: { counts, reasons, sizes: sizes(cluster) } };
+  }
+
+  test('it writes less, and ends with the same status', () => {
+    const [plain, postponed] = [disturbed(false), disturbed(true)];
+    expect(postponed.state).toEqual(plain.state);
+    expect(postponed.state.counts.readyReplicas).toBe(9);
+    expect(postponed.writes).toBeLessThan(plain.writes);
+  });
+
+  test('it still rolls out', () => {
+    const update = (cluster: Cluster) => {
+      setCordon(cluster, cluster.store.list('Node')[0]!.metadata.name, false);
+      setImage(cluster, 'Deployment', 'web', 'web:2');
+    };
+    const { state } = disturbed(true, update);
+    expect(state).toEqual(disturbed(false, update).state);
+    expect(state.sizes).toEqual([0, 10]);
   });
 });

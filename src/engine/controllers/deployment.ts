@@ -27,7 +27,13 @@ import {
   revisionNumberOf,
   unusedHashFor,
 } from './deployment-sets.js';
-import { deploymentStatus, isComplete, progressDeadlineMs, withNewSetNoted } from './deployment-status.js';
+import {
+  deploymentStatus,
+  hasRolledOut,
+  isComplete,
+  progressDeadlineMs,
+  withNewSetNoted,
+} from './deployment-status.js';
 import { ReplicaSetController } from './replica-set.js';
 import {
   asCaptured,
@@ -54,12 +60,37 @@ function respecified(set: ReplicaSet, spec: ReplicaSet['spec']): ReplicaSet {
   return { ...set, metadata: { ...set.metadata, generation }, spec: { ...set.spec, ...spec } };
 }
 
+/** Whether a change in its pods' counts would bring no step, no deadline and no pruning. */
+function isAtRest(deployment: Deployment, fresh: ReplicaSet, sets: readonly ReplicaSet[]): boolean {
+  const { paused, revisionHistoryLimit = DEFAULT_HISTORY_LIMIT } = deployment.spec;
+  return (
+    !paused &&
+    hasRolledOut(deployment) &&
+    sets.length - 1 <= revisionHistoryLimit &&
+    sets.every((set) => set === fresh || (sizeOf(set) === 0 && !set.status.replicas))
+  );
+}
+
+function onlyCountsDiffer(before: ReplicaSet | undefined, after: ReplicaSet | undefined): boolean {
+  if (!before || !after || sizeOf(after) === 0) return false;
+  return (
+    before.spec === after.spec &&
+    before.metadata.annotations === after.metadata.annotations &&
+    before.metadata.ownerReferences === after.metadata.ownerReferences &&
+    before.status.conditions === after.status.conditions
+  );
+}
+
 /** Rolls a Deployment by scaling its ReplicaSets, one step for each turn. */
 export class DeploymentController implements Component {
   static readonly id = 'deployment';
   readonly watches = ['Deployment', 'ReplicaSet', 'Pod'];
   /** Deployments whose ReplicaSets the source lacks. Those are stored only once there is something to do. */
   private readonly lackingSets: Set<string>;
+  /** While `postponingStatus` runs: whose status nothing reads. */
+  private isUnread: ((deployment: Deployment) => boolean) | undefined;
+  /** Those of them that have nothing to do but copy counts, and whether they are behind with that. */
+  private readonly resting = new Map<string, boolean>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -89,7 +120,8 @@ export class DeploymentController implements Component {
 
   observe({ kind, key, before, after }: Change): void {
     if (kind === 'Pod') return this.observePod(before as Pod | undefined, after as Pod | undefined);
-    if (kind === 'ReplicaSet') return this.mark(controllerKey(after ?? before, 'Deployment'));
+    if (kind === 'ReplicaSet')
+      return this.observeSet(before as ReplicaSet | undefined, after as ReplicaSet | undefined);
     if (!after) this.lackingSets.delete(key);
     if ((before as Deployment | undefined)?.spec !== (after as Deployment | undefined)?.spec) this.mark(key);
   }
@@ -121,6 +153,22 @@ export class DeploymentController implements Component {
       unknown ? Infinity : progressDeadlineMs(deployment, status),
     );
     if (written !== deployment && isComplete(deployment, status)) this.pruneHistory(deployment, fresh, sets);
+    if (this.isUnread?.(deployment) && fresh && isAtRest(written, fresh, sets)) this.resting.set(key, false);
+  }
+
+  /**
+   * Runs `work`, in which a Deployment that `isUnread` and has no rollout under way does not follow each pod that
+   * moves. It catches up at the end, so only the times of its conditions differ.
+   */
+  postponingStatus<T>(isUnread: (deployment: Deployment) => boolean, work: () => T): T {
+    this.isUnread = isUnread;
+    try {
+      return work();
+    } finally {
+      this.isUnread = undefined;
+      for (const [key, isBehind] of this.resting) if (isBehind) this.reconcile(key);
+      this.resting.clear();
+    }
   }
 
   private get replicaSets(): ReplicaSetController {
@@ -128,7 +176,16 @@ export class DeploymentController implements Component {
   }
 
   private mark(key: string | undefined): void {
-    if (key !== undefined) this.cluster.markDirty(DeploymentController, key);
+    if (key === undefined) return;
+    this.resting.delete(key);
+    this.cluster.markDirty(DeploymentController, key);
+  }
+
+  private observeSet(before: ReplicaSet | undefined, after: ReplicaSet | undefined): void {
+    const key = controllerKey(after ?? before, 'Deployment');
+    if (key !== undefined && this.resting.has(key) && onlyCountsDiffer(before, after))
+      this.resting.set(key, true);
+    else this.mark(key);
   }
 
   private observePod(before: Pod | undefined, after: Pod | undefined): void {

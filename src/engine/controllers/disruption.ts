@@ -126,12 +126,15 @@ export class DisruptionController implements Component {
   private observePod(before: Pod | undefined, after: Pod | undefined): void {
     if (countsTheSame(before, after)) return;
     const ledger = this.ledgerOf((after ?? before)!.metadata.namespace);
-    if (before) this.track(ledger, before, -1);
-    if (after) this.track(ledger, after, 1);
+    const from = before && ledger.index.keysOver(before);
+    const sameLabels = before && before.metadata.labels === after?.metadata.labels;
+    const to = sameLabels ? from : after && ledger.index.keysOver(after);
+    if (from?.length) this.track(ledger, from, before!, -1);
+    if (to?.length) this.track(ledger, to, after!, 1);
   }
 
-  private track({ index, tallies }: Ledger, pod: Pod, sign: 1 | -1): void {
-    for (const key of index.keysOver(pod)) {
+  private track({ tallies }: Ledger, keys: readonly string[], pod: Pod, sign: 1 | -1): void {
+    for (const key of keys) {
       tallies?.get(key)!.count(pod, sign);
       this.cluster.markDirty(DisruptionController, key);
     }

@@ -1,6 +1,8 @@
 import { withCondition } from '../../kube/conditions.js';
+import { PodStatusCopy } from '../../kube/copies.js';
 import { isActive, isReady } from '../../kube/pods.js';
 import type { Pod, PodDisruptionBudget } from '../../kube/types.js';
+import { withStatus } from '../../kube/view.js';
 import { deletePod } from '../api.js';
 import type { Cluster } from '../cluster.js';
 import { budgetStatus, DisruptionController } from './disruption.js';
@@ -68,8 +70,9 @@ export function disruptPod(
     return deletePod(cluster, pod, graceSeconds);
   }
   const target = { type: 'DisruptionTarget', status: 'True', reason, message };
-  const conditions = withCondition(pod.status.conditions, target, cluster.now);
-  deletePod(cluster, { ...pod, status: { ...pod.status, conditions } }, graceSeconds);
+  const status = new PodStatusCopy(pod.status);
+  status.conditions = withCondition(status.conditions, target, cluster.now);
+  deletePod(cluster, withStatus(pod, status), graceSeconds);
 }
 
 /** Deletes the pod if its budget allows that. */

@@ -1,3 +1,4 @@
+import { PodSpecCopy } from '../../kube/copies.js';
 import { sameJson, type Json } from '../../kube/json.js';
 import { isKind } from '../../kube/kinds.js';
 import { isActive } from '../../kube/pods.js';
@@ -63,5 +64,5 @@ export function admittedPod(cluster: Cluster, owner: PodOwner, template: Json, l
   cluster.assume(
     `New pods of ${describeRef(refOf(owner))} get the containers and resources that admission added to the captured ones.`,
   );
-  return { ...prototype, spec: { ...spec, containers, initContainers } };
+  return { ...prototype, spec: new PodSpecCopy({ ...spec, containers, initContainers }) };
 }

@@ -34,8 +34,9 @@ interface Backoff {
   readonly untilMs: number;
 }
 
+/** Most owners are ReplicaSets, whose bare key is already at hand. */
 function idOf(owner: KubeObject): string {
-  return spaced(owner.kind, keyOf(owner));
+  return owner.kind === 'ReplicaSet' ? keyOf(owner) : spaced(owner.kind, keyOf(owner));
 }
 
 /** Creates and deletes pods for the controllers, and remembers whose pods the API server refuses. */
@@ -129,7 +130,7 @@ export class PodControl implements Component {
       );
       return undefined;
     }
-    const key = revision === undefined ? idOf(owner) : `${idOf(owner)} ${revision}`;
+    const key = revision === undefined ? idOf(owner) : `${owner.kind} ${keyOf(owner)} ${revision}`;
     const known = this.prototypes.get(key);
     const sameOwner = known && known.owner.metadata.uid === owner.metadata.uid;
     if (sameOwner && (revision !== undefined || sameTemplate(known.owner, owner))) return known.pod;

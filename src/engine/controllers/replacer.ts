@@ -1,6 +1,5 @@
-import { kindKey } from '../../kube/kinds.js';
 import { isActive, isFinished, isStaticPod, pinnedNode } from '../../kube/pods.js';
-import { controllerOf, describeRef, ownerRefOf } from '../../kube/reference.js';
+import { addressOf, controllerOf, describeRef, ownerRefOf } from '../../kube/reference.js';
 import { blockingTaints } from '../../kube/taints.js';
 import type { Pod } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
@@ -17,9 +16,9 @@ const GENERATED_NAME_KINDS = new Set(['ReplicaSet', 'ReplicationController', 'Da
 
 /** Whether one of the double's controllers answers for the pod. */
 function isLookedAfter({ store }: Cluster, pod: Pod): boolean {
-  const ref = ownerRefOf(pod, controllerOf(pod)!);
-  if (!MODELLED_KINDS.has(kindKey(ref.kind, ref.apiGroup))) return false;
-  const owner = store.find(ref) ?? store.at('Deployment', deploymentKeyByName(pod) ?? '');
+  const { kindKey, key } = addressOf(pod, controllerOf(pod)!);
+  if (!MODELLED_KINDS.has(kindKey)) return false;
+  const owner = store.at(kindKey, key) ?? store.at('Deployment', deploymentKeyByName(pod) ?? '');
   return !!owner && (isManaged(owner as Workload) || owner.metadata.deletionTimestamp !== undefined);
 }
 

@@ -26,6 +26,7 @@ import {
 } from './workload.js';
 
 const KINDS = ['ReplicaSet', 'ReplicationController'] as const;
+const CONTROLLER_PREFIX = 'ReplicationController ';
 /** In a workload above this size, a set that only shrinks keeps its ranking between steps instead of sorting again. */
 const ALWAYS_RANKED_SIZE = 200;
 
@@ -40,30 +41,42 @@ const NONE_UNSEEN: UnseenReplicas = { replicas: 0, ready: 0, available: 0 };
 
 /** Derived from the store, so a fork builds its own. */
 interface Ledger {
-  readonly key: string;
   readonly tally: PodTally;
   readonly labels: Pod['metadata']['labels'];
   fullyLabeled: number;
+  /** Replicas share their labels, so most need no comparing. */
+  lastFullLabels?: Pod['metadata']['labels'];
   /** Keys of the pods to delete, last first. */
   ranked?: string[];
 }
 
+/** A ReplicaSet goes by its bare key, which is already at hand. */
+function idFor(kind: string, key: string): string {
+  return kind === 'ReplicaSet' ? key : spaced(kind, key);
+}
+
 function idOf(set: Replicated): string {
-  return spaced(set.kind, keyOf(set));
+  return idFor(set.kind, keyOf(set));
 }
 
 function ownerIdOf(pod: Pod | undefined): string | undefined {
-  for (const kind of KINDS) {
-    const key = controllerKey(pod, kind);
-    if (key !== undefined) return spaced(kind, key);
-  }
-  return undefined;
+  const kind = pod && controllerOf(pod)?.kind;
+  if (kind !== 'ReplicaSet' && kind !== 'ReplicationController') return undefined;
+  const key = controllerKey(pod, kind);
+  return key && idFor(kind, key);
+}
+
+function isFullyLabeled(ledger: Ledger, { metadata: { labels } }: Pod): boolean {
+  if (labels && labels === ledger.lastFullLabels) return true;
+  if (!hasLabels(ledger.labels, labels)) return false;
+  ledger.lastFullLabels = labels;
+  return true;
 }
 
 function count(ledger: Ledger, pod: Pod, sign: 1 | -1): void {
   ledger.tally.count(pod, sign);
   if (!isActive(pod)) return;
-  if (hasLabels(ledger.labels, pod.metadata.labels)) ledger.fullyLabeled += sign;
+  if (isFullyLabeled(ledger, pod)) ledger.fullyLabeled += sign;
   if (sign > 0) ledger.ranked = undefined;
 }
 
@@ -119,7 +132,7 @@ export class ReplicaSetController implements Component {
     const old = before as Replicated | undefined;
     const next = after as Replicated | undefined;
     if (old?.spec === next?.spec) return;
-    const id = spaced(kind, key);
+    const id = idFor(kind, key);
     const resized =
       old?.spec.template === next?.spec.template && old?.spec.minReadySeconds === next?.spec.minReadySeconds;
     if (!resized) this.ledgers.delete(id);
@@ -129,8 +142,9 @@ export class ReplicaSetController implements Component {
 
   reconcile(id: string): void {
     const { cluster } = this;
-    const kind = id.startsWith('ReplicaSet ') ? 'ReplicaSet' : 'ReplicationController';
-    const set = cluster.store.at(kind, this.ledgers.get(id)?.key ?? id.slice(kind.length + 1));
+    const set = id.startsWith(CONTROLLER_PREFIX)
+      ? cluster.store.at('ReplicationController', id.slice(CONTROLLER_PREFIX.length))
+      : cluster.store.at('ReplicaSet', id);
     if (!set || !isManaged(set)) return cluster.cancelWake(ReplicaSetController, id);
     const ledger = this.ledgerOf(set);
     const { tally } = ledger;
@@ -158,7 +172,7 @@ export class ReplicaSetController implements Component {
     if (known) return known;
     const labels = set.spec.template?.metadata.labels;
     const tally = new PodTally(set.spec.minReadySeconds ?? 0);
-    const ledger = { key: keyOf(set), tally, labels, fullyLabeled: 0, ranked: undefined };
+    const ledger = { tally, labels, fullyLabeled: 0, lastFullLabels: undefined, ranked: undefined };
     for (const pod of podsOf(this.cluster.store, set)) count(ledger, pod, 1);
     this.ledgers.set(idOf(set), ledger);
     return ledger;
@@ -176,6 +190,8 @@ export class ReplicaSetController implements Component {
     const left = sameOwner ? joined : from === undefined ? undefined : this.ledgers.get(from);
     if (left && before) count(left, before, -1);
     if (joined) count(joined, after!, 1);
+    // The set gave the pod up when it began to stop.
+    if (!after && !isActive(before!)) return;
     if (from !== undefined && from !== to) this.cluster.markDirty(ReplicaSetController, from);
     if (to !== undefined) this.cluster.markDirty(ReplicaSetController, to);
   }

@@ -68,10 +68,11 @@ export class TaintEviction implements Component {
   observe({ kind, key, before, after }: Change): void {
     const { cluster } = this;
     if (kind === 'Node') {
+      if ((before as Node | undefined)?.spec === (after as Node | undefined)?.spec) return;
       if (sameJson(evictingTaints(before as Node), evictingTaints(after as Node))) return;
       for (const pod of cluster.store.podsOn(key)) cluster.markDirty(TaintEviction, keyOf(pod));
     } else if (!after) {
-      if (this.sinceMs.delete(key)) cluster.cancelWake(TaintEviction, key);
+      if (this.sinceMs.size > 0 && this.sinceMs.delete(key)) cluster.cancelWake(TaintEviction, key);
     } else {
       const { spec } = after as Pod;
       const tainted = spec !== (before as Pod | undefined)?.spec && this.taintsOn(after as Pod).length > 0;

@@ -1,7 +1,6 @@
 import { ensure } from '../../kube/collections.js';
-import { kindKeyOf } from '../../kube/kinds.js';
 import { isReady } from '../../kube/pods.js';
-import { controllerOf, describeRef, nameKey, refOf } from '../../kube/reference.js';
+import { addressOf, controllerOf, describeRef, refOf } from '../../kube/reference.js';
 import type {
   DaemonSet,
   Deployment,
@@ -12,6 +11,7 @@ import type {
   ReplicationController,
   StatefulSet,
 } from '../../kube/types.js';
+import { withStatus } from '../../kube/view.js';
 import { countOf, shellCommand } from '../../kube/wording.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
 import { isKnown } from '../../snapshot/partial.js';
@@ -37,8 +37,9 @@ export function podsOf(objects: ObjectSet, owner: KubeObject): Pod[] {
 /** The store key of an object's controller, if that is of the given built-in kind. */
 export function controllerKey(object: KubeObject | undefined, kind: string): string | undefined {
   const owner = object && controllerOf(object);
-  if (owner?.kind !== kind || kindKeyOf(owner) !== kind) return undefined;
-  return nameKey(owner.name, object!.metadata.namespace);
+  if (owner?.kind !== kind) return undefined;
+  const address = addressOf(object!, owner);
+  return address.kindKey === kind ? address.key : undefined;
 }
 
 /** This very object as the source had it. One made anew under the same name has no past. */
@@ -113,7 +114,7 @@ export function writeStatus<T extends KubeObject & { readonly status: object }>(
   if (!differs) return current;
   const status: Record<string, unknown> = Object.assign({}, recorded, fields);
   if (generation !== undefined) status.observedGeneration = generation;
-  return store.put({ ...current, status });
+  return store.put(withStatus(current, status));
 }
 
 /** The command that lists a workload's pods and their nodes. */

@@ -3,7 +3,7 @@ import { SECOND_MS } from '../../kube/time.js';
 import type { Container, Pod } from '../../kube/types.js';
 import { podStopTime } from '../durations.js';
 import { nextPullRetryMs } from './back-off.js';
-import type { Conduct } from './behaviour.js';
+import { GOOD_CONDUCT, type Conduct } from './behaviour.js';
 import { restartsAfter, runsToCompletion } from './captured-faults.js';
 import type { Kubelet } from './kubelet.js';
 import { caughtUp, isSettledLoop, planRestart } from './loops.js';
@@ -78,6 +78,25 @@ function endByProbe(subject: Subject, { atMs, probe }: NonNullable<Fate['kill']>
   return {
     atMs: atMs + Math.min(stopMs, graceMs),
     code: stopMs > graceMs ? SIGKILL_EXIT_CODE : SIGTERM_EXIT_CODE,
+  };
+}
+
+const NO_END = { atMs: Infinity, code: 0 };
+
+/** `fateOf` for a container that keeps running and passes its probes, as nearly all do. */
+function healthyFateOf(
+  { pod, container, conduct }: Subject,
+  { sinceMs, readyAfterMs }: ContainerRun,
+): Fate | undefined {
+  if (conduct !== GOOD_CONDUCT || runsToCompletion(pod, container)) return undefined;
+  const { startedMs, readyMs, unreadyMs, kill } = passingSchedule(container);
+  if (kill || startedMs === Infinity || readyMs === Infinity) return undefined;
+  return {
+    startedMs: sinceMs + (readyAfterMs ?? startedMs),
+    readyMs: sinceMs + (readyAfterMs ?? readyMs),
+    unreadyMs: sinceMs + unreadyMs,
+    kill: undefined,
+    end: NO_END,
   };
 }
 
@@ -173,7 +192,7 @@ export function podLogName({ metadata }: Pod): string {
 
 function stepRunning(subject: Subject, run: ContainerRun): ContainerRun {
   const { nowMs } = subject.kubelet.cluster;
-  const { startedMs, readyMs, unreadyMs, kill, end } = fateOf(subject, run);
+  const { startedMs, readyMs, unreadyMs, kill, end } = healthyFateOf(subject, run) ?? fateOf(subject, run);
   if (kill && kill.atMs <= Math.min(nowMs, end.atMs) && !run.killed) {
     const probe = kill.probe === 'startup' ? 'Startup' : 'Liveness';
     record(subject, 'Unhealthy', `${probe} probe failed`, true);
@@ -254,7 +273,7 @@ export function nextChangeMs(subject: Subject, run: ContainerRun): number {
   const { nowMs } = subject.kubelet.cluster;
   if (isSettledLoop(run)) return Infinity;
   if (run.state !== 'running') return run.dueMs !== undefined && run.dueMs > nowMs ? run.dueMs : Infinity;
-  const { startedMs, readyMs, unreadyMs, kill, end } = fateOf(subject, run);
+  const { startedMs, readyMs, unreadyMs, kill, end } = healthyFateOf(subject, run) ?? fateOf(subject, run);
   const ahead = (atMs: number): number => (atMs > nowMs ? atMs : Infinity);
   return Math.min(
     ahead(startedMs),

@@ -4,7 +4,7 @@ import { sameJson } from '../../kube/json.js';
 import type { NodeImage } from '../../kube/types.js';
 
 const MAX_REPORTED_NAMES = 5;
-const MAX_CACHED_NAMES = 10_000;
+const MAX_CACHED_NAMES = 100_000;
 
 export interface Layer {
   readonly id: string;
@@ -68,21 +68,24 @@ const canonicalNames = new Map<string, string>();
 
 /** The name under which a runtime lists what a pod asks for. A digest outranks a tag. */
 export function canonicalName(image: string): string {
-  if (canonicalNames.size >= MAX_CACHED_NAMES) canonicalNames.clear();
   return ensure(canonicalNames, image, () => {
+    if (canonicalNames.size >= MAX_CACHED_NAMES) canonicalNames.clear();
     const name = image.replace(/^[a-z-]+:\/\//, '');
     if (name.startsWith('sha256:')) return name;
     const digest = name.split('@')[1];
-    return qualifiedImage(digest ? `${repositoryOf(name)}@${digest}` : name);
+    const canonical = qualifiedImage(digest ? `${repositoryOf(name)}@${digest}` : name);
+    // Equal strings compare at once only if they are the very same.
+    return canonical === image ? image : canonical;
   });
+}
+
+export function isNamed({ id, names }: StoredImage, name: string, canonical: string): boolean {
+  return id === canonical || names.includes(canonical) || (canonical !== name && names.includes(name));
 }
 
 export function findImage(images: readonly StoredImage[], name: string): StoredImage | undefined {
   const canonical = canonicalName(name);
-  const differs = canonical !== name;
-  return images.find(
-    ({ id, names }) => id === canonical || names.includes(canonical) || (differs && names.includes(name)),
-  );
+  return images.find((image) => isNamed(image, name, canonical));
 }
 
 /** What the images take up together, with each shared layer counted once. */
@@ -122,6 +125,17 @@ export function reportedImages(images: readonly StoredImage[], maxImages: number
   return (maxImages < 0 ? sorted : sorted.slice(0, maxImages)).map(entryOf);
 }
 
+/** In a list that has the largest first. */
+function firstNoLarger(reported: readonly NodeImage[], sizeBytes: number): number {
+  let [low, high] = [0, reported.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((reported[middle]!.sizeBytes ?? 0) <= sizeBytes) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /** What `reportedImages` gives once an image joins the store, from what it gave before. Undefined if a tie must be broken. */
 export function reportedWith(
   reported: readonly NodeImage[],
@@ -129,9 +143,8 @@ export function reportedWith(
   maxImages: number,
 ): readonly NodeImage[] | undefined {
   if (image.unreported) return reported;
-  const smaller = reported.findIndex(({ sizeBytes = 0 }) => sizeBytes <= image.sizeBytes);
-  if (smaller >= 0 && reported[smaller]!.sizeBytes === image.sizeBytes) return undefined;
-  const at = smaller < 0 ? reported.length : smaller;
+  const at = firstNoLarger(reported, image.sizeBytes);
+  if (at < reported.length && reported[at]!.sizeBytes === image.sizeBytes) return undefined;
   if (at === maxImages) return reported;
   const next = reported.toSpliced(at, 0, entryOf(image));
   if (maxImages >= 0 && next.length > maxImages) next.pop();

@@ -11,7 +11,7 @@ import { sharedPath } from '../../testing/shared.js';
 import { createObject } from '../api.js';
 import { Cluster } from '../cluster.js';
 import { ConditionTaints } from './condition-taints.js';
-import { Kubelet } from './kubelet.js';
+import { Kubelet, NodeSync } from './kubelet.js';
 import {
   addImages,
   catchUpRestarts,
@@ -135,7 +135,7 @@ describe.each(['mg-aws', 'mg-azure'])('%s', async (name) => {
       .filter((file) => file.includes('.tar'))
       .map((file) => `${folder}/${file}`),
   );
-  const kubeletsOnly = () => Cluster.from(snapshot, {}, [Kubelet, ConditionTaints]);
+  const kubeletsOnly = () => Cluster.from(snapshot, {}, [Kubelet, NodeSync, ConditionTaints]);
 
   it('is not written to in a day', () => {
     const cluster = kubeletsOnly();

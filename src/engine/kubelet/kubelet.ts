@@ -1,13 +1,11 @@
-import { withFields } from '../../kube/collections.js';
 import { sameJson } from '../../kube/json.js';
-import { spaced } from '../../kube/memo.js';
 import { isActive, isFinished, isTerminating } from '../../kube/pods.js';
 import { keyOf } from '../../kube/reference.js';
 import { parseTimestamp } from '../../kube/time.js';
 import type { Node, Pod } from '../../kube/types.js';
 import { ForkableIndex } from '../../snapshot/forkable-index.js';
 import type { Cluster } from '../cluster.js';
-import type { Component } from '../component.js';
+import type { Component, ComponentType } from '../component.js';
 import type { Change } from '../store.js';
 import { isSuspect } from './captured-faults.js';
 import { Conducts } from './conducts.js';
@@ -17,8 +15,9 @@ import { syncNode } from './node-worker.js';
 import { isAdmitted } from './pod-admission.js';
 import { disturb, runOf, syncPod } from './pod-worker.js';
 import { DEFAULT_KUBELET_SETTINGS } from './settings.js';
-import { isNodeDown, type NodeState, type PodRun } from './state.js';
+import { copyOfNodeState, isNodeDown, weighsUsage, type NodeState, type PodRun } from './state.js';
 
+const PODS = 'pods';
 const NODES = 'nodes';
 const IMAGES = 'images';
 
@@ -29,7 +28,7 @@ export class Kubelet implements Component {
   readonly conducts: Conducts;
   /** When the run began. Image GC counts its periods from here. */
   readonly originMs: number;
-  /** By node, then by pod key. */
+  /** By pod key. */
   private readonly runs: ForkableIndex<PodRun>;
   private readonly nodes: ForkableIndex<NodeState>;
   private readonly published: ForkableIndex<StoredImage>;
@@ -60,28 +59,29 @@ export class Kubelet implements Component {
     else this.observeNode(change as Change<Node>);
   }
 
-  /** A pod's own key, `node NAME` or `count KIND`. */
+  /** A pod's own key or `count KIND`. */
   reconcile(key: string): void {
     const pod = this.cluster.store.at('Pod', key);
     if (pod?.spec.nodeName) syncPod(this, pod);
-    else if (key.startsWith('node ')) syncNode(this, key.slice('node '.length));
     else if (key.startsWith('count ')) this.recount(key.slice('count '.length));
   }
 
   run(pod: Pod): PodRun | undefined {
-    const run = this.runs.bucket(pod.spec.nodeName ?? '').get(keyOf(pod));
+    const run = this.runs.bucket(PODS).get(keyOf(pod));
     return run?.uid === pod.metadata.uid ? run : undefined;
   }
 
   setRun(pod: Pod, run: PodRun | undefined): void {
-    if (run) this.runs.set(pod.spec.nodeName!, keyOf(pod), run);
-    else this.runs.delete(pod.spec.nodeName!, keyOf(pod));
+    if (run) this.runs.set(PODS, keyOf(pod), run);
+    else this.runs.delete(PODS, keyOf(pod));
   }
 
   /** The pods that have a record: those that are starting or have a behaviour of their own. */
-  followedPods(nodeNames: readonly string[] = this.runs.names()): Pod[] {
-    const keys = nodeNames.flatMap((name) => [...this.runs.bucket(name).keys()]);
-    return keys.flatMap((key) => this.cluster.store.at('Pod', key) ?? []);
+  followedPods(nodeName?: string): Pod[] {
+    const { store } = this.cluster;
+    const runs = this.runs.bucket(PODS);
+    if (nodeName !== undefined) return store.podsOn(nodeName).filter((pod) => runs.has(keyOf(pod)));
+    return [...runs.keys()].flatMap((key) => store.at('Pod', key) ?? []);
   }
 
   node(name: string): NodeState {
@@ -94,17 +94,17 @@ export class Kubelet implements Component {
       nodeStatusMaxImages: listed > usualMax ? -1 : usualMax,
       serializeImagePulls: !snapshot.openshift,
     };
-    return { settings: { ...DEFAULT_KUBELET_SETTINGS, ...shown } };
+    return copyOfNodeState({ settings: { ...DEFAULT_KUBELET_SETTINGS, ...shown } });
   }
 
   /** Changes a node's record, where that calls for no work. */
   remember(name: string, changes: Partial<NodeState>): void {
-    this.nodes.set(NODES, name, withFields(this.node(name), changes));
+    this.nodes.set(NODES, name, Object.assign(copyOfNodeState(this.node(name)), changes));
   }
 
   updateNode(name: string, changes: Partial<NodeState>): void {
     this.remember(name, changes);
-    this.cluster.markDirty(Kubelet, spaced('node', name));
+    this.cluster.markDirty(NodeSync, name);
   }
 
   /** The images that were added to any node, by name. Other nodes can pull them. */
@@ -121,16 +121,16 @@ export class Kubelet implements Component {
   }
 
   wakePodAt(key: string, atMs: number): void {
-    this.wakeAt(key, atMs);
+    this.wakeAt(Kubelet, key, atMs);
   }
 
   wakeNodeAt(name: string, atMs: number): void {
-    this.wakeAt(spaced('node', name), atMs);
+    this.wakeAt(NodeSync, name, atMs);
   }
 
-  private wakeAt(key: string, atMs: number): void {
-    if (atMs === Infinity) this.cluster.cancelWake(Kubelet, key);
-    else this.cluster.wakeAt(Kubelet, key, atMs);
+  private wakeAt(type: Pick<ComponentType, 'id'>, key: string, atMs: number): void {
+    if (atMs === Infinity) this.cluster.cancelWake(type, key);
+    else this.cluster.wakeAt(type, key, atMs);
   }
 
   private observePod({ key, before, after }: Change<Pod>): void {
@@ -168,9 +168,7 @@ export class Kubelet implements Component {
   private reviewNode(name: string): void {
     const state = this.nodes.bucket(NODES).get(name);
     if (!state) return;
-    const agesImages = state.settings.imageMaximumGCAge !== DEFAULT_KUBELET_SETTINGS.imageMaximumGCAge;
-    if (state.disk || state.watchesMemory || state.rejections || agesImages)
-      this.cluster.markDirty(Kubelet, spaced('node', name));
+    if (state.rejections || weighsUsage(state)) this.cluster.markDirty(NodeSync, name);
   }
 
   private observeCount({ kind, before, after }: Change): void {
@@ -182,5 +180,21 @@ export class Kubelet implements Component {
     for (const pod of this.followedPods()) {
       if (this.conducts.of(pod).some(({ memory }) => memory?.perObject?.kind === kind)) disturb(this, pod);
     }
+  }
+}
+
+/** The kubelets' work on their own nodes. Its keys are the nodes' names. */
+export class NodeSync implements Component {
+  static readonly id = 'kubelet-node';
+  readonly watches = [];
+
+  constructor(private readonly cluster: Cluster) {}
+
+  start(): void {}
+
+  observe(): void {}
+
+  reconcile(name: string): void {
+    syncNode(this.cluster.component(Kubelet), name);
   }
 }

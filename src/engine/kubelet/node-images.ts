@@ -3,11 +3,12 @@ import { sameJson } from '../../kube/json.js';
 import { allContainers } from '../../kube/pods.js';
 import { describeImageSize } from '../../kube/quantity.js';
 import type { NodeImage, Pod } from '../../kube/types.js';
+import { withStatus } from '../../kube/view.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
 import { statusOf } from './captured-faults.js';
-import { mayHoldImage, withImageAdded, withImagesChanged } from './held-names.js';
 import { IMAGE_GC_PERIOD_MS } from './image-gc.js';
 import { isPauseImage } from './image-names.js';
+import { ImagePlaces } from './image-places.js';
 import {
   canonicalName,
   findImage,
@@ -70,41 +71,46 @@ function imagesUsedBy(pod: Pod, withVolumes: boolean): string[][] {
   // The containers of an evicted pod are removed with it.
   if (pod.status.phase === 'Failed' && (pod.status.reason === 'Evicted' || !pod.status.containerStatuses))
     return [];
-  const used = allContainers(pod.spec).flatMap((container) => {
-    const { state, lastState, imageID } = statusOf(pod, container) ?? {};
-    const exists = state
-      ? !state.waiting || lastState?.terminated
+  const used: string[][] = [];
+  for (const container of allContainers(pod.spec)) {
+    const status = statusOf(pod, container);
+    const exists = status?.state
+      ? !status.state.waiting || status.lastState?.terminated
       : (pod.status.phase ?? 'Pending') !== 'Pending';
-    return exists && container.image ? [imageID ? [container.image, imageID] : [container.image]] : [];
-  });
-  const volumes = withVolumes && used.length > 0 ? (pod.spec.volumes ?? []) : [];
-  return [...used, ...volumes.flatMap(({ image }) => (image?.reference ? [[image.reference]] : []))];
+    if (exists && container.image)
+      used.push(status?.imageID ? [container.image, status.imageID] : [container.image]);
+  }
+  if (!withVolumes || used.length === 0) return used;
+  for (const { image } of pod.spec.volumes ?? []) if (image?.reference) used.push([image.reference]);
+  return used;
 }
 
-function findAny(images: readonly StoredImage[], names: readonly string[]): StoredImage | undefined {
-  return findImage(images, names[0]!) ?? (names[1] === undefined ? undefined : findImage(images, names[1]));
+function findAny(places: ImagePlaces, names: readonly string[]): StoredImage | undefined {
+  return places.find(names[0]!) ?? (names[1] === undefined ? undefined : places.find(names[1]));
 }
 
 /** The reported list, and the images of the captured pods, which must be there whether they are listed or not. */
-function seed(kubelet: Kubelet, nodeName: string): StoredImage[] {
+function seed(kubelet: Kubelet, nodeName: string): ImagePlaces {
   const { store, snapshot, behaviour } = kubelet.cluster;
   const images = (store.get('Node', nodeName)?.status.images ?? []).map(capturedImage);
   const cutBytes = isListFull(kubelet, nodeName) ? images.at(-1)!.sizeBytes : 0;
+  let places = ImagePlaces.of(images);
   const pods = snapshot.objects.get('Node', nodeName)
     ? snapshot.objects.podsOn(nodeName)
     : store.podsOn(nodeName);
   for (const names of pods.flatMap((pod) => imagesUsedBy(pod, behaviour.imageVolumesInUse))) {
-    const listed = findAny(images, names);
-    if (listed?.lastUsedMs && findImage(images, names[0]!)) continue;
+    const listed = findAny(places, names);
+    if (listed?.lastUsedMs && places.find(names[0]!)) continue;
     const image = listed ?? imageNamed(kubelet, names[0]!);
     // An unlisted image that is too large to have been cut off the list must not push its way onto it now.
     const unreported = image.unreported || (!listed && image.sizeBytes > cutBytes);
     const marked = unreported && !image.unreported ? withFields(image, { unreported }) : image;
     const used = storedImage(marked, image.firstDetectedMs, kubelet.originMs);
-    if (listed) images[images.indexOf(listed)] = used;
-    else images.push(used);
+    places = listed
+      ? places.withChanged(places.images.with(places.images.indexOf(listed), used))
+      : places.withAdded(used);
   }
-  return images;
+  return places;
 }
 
 /** Whether the node had as many images as it may report, so that it may well have had more. */
@@ -114,9 +120,16 @@ export function isListFull({ cluster }: Kubelet, nodeName: string): boolean {
 }
 
 export function storedImages(kubelet: Kubelet, nodeName: string): readonly StoredImage[] {
-  const images = kubelet.node(nodeName).images ?? seed(kubelet, nodeName);
-  if (images !== kubelet.node(nodeName).images) kubelet.remember(nodeName, { images });
-  return images;
+  return kubelet.node(nodeName).images ?? placesOn(kubelet, nodeName).images;
+}
+
+/** The node's images, to be found by name. */
+export function placesOn(kubelet: Kubelet, nodeName: string): ImagePlaces {
+  const { images, places: known } = kubelet.node(nodeName);
+  if (known && known.images === images) return known;
+  const places = images ? ImagePlaces.of(images) : seed(kubelet, nodeName);
+  kubelet.remember(nodeName, { images: places.images, places });
+  return places;
 }
 
 export function setImages(kubelet: Kubelet, nodeName: string, images: readonly StoredImage[]): void {
@@ -126,9 +139,9 @@ export function setImages(kubelet: Kubelet, nodeName: string, images: readonly S
 
 export function imagesInUse(kubelet: Kubelet, nodeName: string): Set<StoredImage> {
   const { store, behaviour } = kubelet.cluster;
-  const images = storedImages(kubelet, nodeName);
+  const places = placesOn(kubelet, nodeName);
   const used = store.podsOn(nodeName).flatMap((pod) => imagesUsedBy(pod, behaviour.imageVolumesInUse));
-  return new Set(used.flatMap((names) => findAny(images, names) ?? []));
+  return new Set(used.flatMap((names) => findAny(places, names) ?? []));
 }
 
 /** The kubelet looks at its images every five minutes. This is the first look at or after a time. */
@@ -145,53 +158,53 @@ export function releaseImages(kubelet: Kubelet, pod: Pod, startedMs: number): vo
   const { nowMs, behaviour } = kubelet.cluster;
   const lastUsedMs = detectionAtMs(kubelet, nodeName, nowMs + 1) - IMAGE_GC_PERIOD_MS;
   const seen = startedMs <= lastUsedMs ? imagesUsedBy(pod, behaviour.imageVolumesInUse) : [];
-  const used = seen.map((names) => findAny(images, names));
+  const places = placesOn(kubelet, nodeName);
+  const used = seen.map((names) => findAny(places, names));
   if (gc) kubelet.remember(nodeName, { gc: { ...gc, futile: false } });
   if (used.every((image) => !image || image.lastUsedMs === lastUsedMs)) return;
-  retimeImages(kubelet, nodeName, (image) =>
-    used.includes(image) ? storedImage(image, image.firstDetectedMs, lastUsedMs) : image,
-  );
+  const retimed = images.slice();
+  for (const image of used)
+    if (image) retimed[images.indexOf(image)] = storedImage(image, image.firstDetectedMs, lastUsedMs);
+  retimeImages(kubelet, nodeName, retimed);
 }
 
-/** `change` may alter only when an image was seen or used, which no report shows. */
-export function retimeImages(
-  kubelet: Kubelet,
-  nodeName: string,
-  change: (image: StoredImage) => StoredImage,
-): void {
-  const { images: before, report } = kubelet.node(nodeName);
-  if (!before) return;
-  const images = withImagesChanged(before, change);
-  const kept =
-    report?.images === before ? { images, maxImages: report.maxImages, entries: report.entries } : undefined;
-  kubelet.remember(nodeName, { images, report: kept });
+/** `images` may differ from the node's only in when each was seen or used, which no report shows. */
+export function retimeImages(kubelet: Kubelet, nodeName: string, images: readonly StoredImage[]): void {
+  const { images: before, places, report: last } = kubelet.node(nodeName);
+  kubelet.remember(nodeName, {
+    images,
+    places: places && places.images === before ? places.withChanged(images) : undefined,
+    report:
+      last && last.images === before
+        ? { images, maxImages: last.maxImages, entries: last.entries }
+        : undefined,
+  });
 }
 
 /** The quick way to store an image that shares no name with any on the node. */
-function storeNewImage(kubelet: Kubelet, nodeName: string, image: StoredImage): void {
-  const { images: before, report: last } = kubelet.node(nodeName);
-  const images = withImageAdded(before!, image);
+function storeNewImage(kubelet: Kubelet, nodeName: string, before: ImagePlaces, image: StoredImage): void {
+  const { report: last } = kubelet.node(nodeName);
+  const places = before.withAdded(image);
+  const { images } = places;
   const entries =
-    last && last.images === before ? reportedWith(last.entries, image, last.maxImages) : undefined;
-  kubelet.updateNode(nodeName, {
+    last?.images === before.images ? reportedWith(last.entries, image, last.maxImages) : undefined;
+  kubelet.remember(nodeName, {
     images,
+    places,
     reportDue: true,
     report: entries && { images, maxImages: last!.maxImages, entries },
   });
 }
 
-/** What a finished pull brings. */
+/** What a finished pull brings. The caller reports it. */
 export function storePulled(kubelet: Kubelet, nodeName: string, image: StoredImage): void {
-  const images = storedImages(kubelet, nodeName);
+  const places = placesOn(kubelet, nodeName);
   const { lost, gc } = kubelet.node(nodeName);
-  const isKnown = (name: string): boolean => mayHoldImage(images, name);
-  if (lost?.length || gc || isKnown(image.id) || image.names.some(isKnown))
+  const isKnown = (name: string): boolean => places.find(name) !== undefined;
+  if (lost?.length || gc || image.names.some(isKnown) || (image.id !== image.names[0] && isKnown(image.id)))
     return storeImages(kubelet, nodeName, [definedIn(image)]);
-  storeNewImage(
-    kubelet,
-    nodeName,
-    storedImage(image, detectionAtMs(kubelet, nodeName, kubelet.cluster.nowMs), 0),
-  );
+  const detectedMs = detectionAtMs(kubelet, nodeName, kubelet.cluster.nowMs);
+  storeNewImage(kubelet, nodeName, places, storedImage(image, detectedMs, 0));
 }
 
 /** A field that a spec sets to undefined is cleared, and a pull clears none. */
@@ -241,14 +254,17 @@ export function dropImages(kubelet: Kubelet, nodeName: string, dropped: Readonly
 
 export function reportImages(kubelet: Kubelet, nodeName: string): void {
   const { store } = kubelet.cluster;
-  const node = store.get('Node', nodeName);
   const { reportDue, settings, report } = kubelet.node(nodeName);
-  if (!node || !reportDue) return;
+  const node = reportDue && store.get('Node', nodeName);
+  if (!node) return;
   const images = storedImages(kubelet, nodeName);
   const maxImages = settings.nodeStatusMaxImages;
   const isCurrent = report?.images === images && report.maxImages === maxImages;
   const entries = isCurrent ? report.entries : reportedImages(images, maxImages);
-  kubelet.remember(nodeName, { reportDue: false, report: { images, maxImages, entries } });
+  kubelet.remember(nodeName, {
+    reportDue: false,
+    report: isCurrent ? report : { images, maxImages, entries },
+  });
   if (!sameJson(entries, node.status.images ?? []))
-    store.put({ ...node, status: withFields(node.status, { images: entries }) });
+    store.put(withStatus(node, withFields(node.status, { images: entries })));
 }

@@ -1,6 +1,8 @@
 import { conditionOf, withCondition } from '../../kube/conditions.js';
+import { PodStatusCopy } from '../../kube/copies.js';
 import { isActive, isReady } from '../../kube/pods.js';
 import { keyOf } from '../../kube/reference.js';
+import { withStatus } from '../../kube/view.js';
 import { manageImages } from './image-manager.js';
 import { storedImage } from './image-store.js';
 import type { Kubelet } from './kubelet.js';
@@ -10,13 +12,14 @@ import { isAdmitted } from './pod-admission.js';
 import { restartPod } from './pod-worker.js';
 import { relievePressure } from './pressure.js';
 import { landPulls } from './pulls.js';
-import { isNodeDown } from './state.js';
+import { isNodeDown, weighsUsage } from './state.js';
 
 /** A new kubelet process knows nothing of when its images came or were used. */
 export function forgetImageRecords(kubelet: Kubelet, nodeName: string): void {
   const { nowMs, behaviour } = kubelet.cluster;
   const firstDetectedMs = behaviour.startupImagesWaitMinAge ? nowMs : 0;
-  retimeImages(kubelet, nodeName, (image) => storedImage(image, firstDetectedMs, 0));
+  const images = kubelet.node(nodeName).images?.map((image) => storedImage(image, firstDetectedMs, 0));
+  if (images) retimeImages(kubelet, nodeName, images);
   kubelet.updateNode(nodeName, { restartedMs: nowMs, gc: undefined });
 }
 
@@ -25,8 +28,9 @@ export function goDown(kubelet: Kubelet, nodeName: string): void {
   const { store, now } = kubelet.cluster;
   kubelet.remember(nodeName, { down: true, pulls: undefined });
   for (const pod of store.podsOn(nodeName).filter(isReady)) {
-    const conditions = withCondition(pod.status.conditions, { type: 'Ready', status: 'False' }, now);
-    store.put({ ...pod, status: { ...pod.status, conditions } });
+    const status = new PodStatusCopy(pod.status);
+    status.conditions = withCondition(status.conditions, { type: 'Ready', status: 'False' }, now);
+    store.put(withStatus(pod, status));
   }
 }
 
@@ -47,13 +51,16 @@ export function syncNode(kubelet: Kubelet, nodeName: string): void {
   const node = store.get('Node', nodeName);
   if (!node) return kubelet.wakeNodeAt(nodeName, landPulls(kubelet, nodeName));
   const { down, upAtMs = Infinity, rejections } = kubelet.node(nodeName);
-  if (isNodeDown(node) && !down) goDown(kubelet, nodeName);
-  if (isNodeDown(node) && upAtMs > nowMs) return kubelet.wakeNodeAt(nodeName, upAtMs);
-  if (isNodeDown(node) || down) comeUp(kubelet, nodeName);
+  const isDown = isNodeDown(node);
+  if (isDown && !down) goDown(kubelet, nodeName);
+  if (isDown && upAtMs > nowMs) return kubelet.wakeNodeAt(nodeName, upAtMs);
+  if (isDown || down) comeUp(kubelet, nodeName);
 
   const pulledMs = landPulls(kubelet, nodeName);
-  const pressureMs = relievePressure(kubelet, nodeName);
-  kubelet.wakeNodeAt(nodeName, Math.min(pulledMs, pressureMs, manageImages(kubelet, nodeName)));
+  const nextLookMs = weighsUsage(kubelet.node(nodeName))
+    ? Math.min(relievePressure(kubelet, nodeName), manageImages(kubelet, nodeName))
+    : Infinity;
+  kubelet.wakeNodeAt(nodeName, Math.min(pulledMs, nextLookMs));
   reportImages(kubelet, nodeName);
   for (const pod of rejections ? store.podsOn(nodeName) : []) {
     if (isActive(pod) && !isAdmitted(pod)) kubelet.markPod(keyOf(pod));

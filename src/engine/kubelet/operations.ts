@@ -80,7 +80,7 @@ export function addImages(cluster: Cluster, node: NodeName, images: readonly Ima
   for (const { names, id = names[0]!, sizeBytes, layers, local } of images) {
     if (!local) kubelet.publish({ id, names, sizeBytes, layers, firstDetectedMs: 0, lastUsedMs: 0 });
   }
-  for (const pod of kubelet.followedPods([name])) kubelet.markPod(keyOf(pod));
+  for (const pod of kubelet.followedPods(name)) kubelet.markPod(keyOf(pod));
 }
 
 /** Prunes as a careful tool would: never an image that any container uses, a pinned one or the sandbox image. */
@@ -204,7 +204,7 @@ export function configureKubelet(
   }
   if (!restart) return;
   forgetImageRecords(kubelet, name);
-  for (const pod of kubelet.followedPods([name])) disturb(kubelet, pod, true);
+  for (const pod of kubelet.followedPods(name)) disturb(kubelet, pod, true);
 }
 
 /** The node is NotReady at once, and stays so. Its pods neither start nor finish terminating. */

@@ -33,6 +33,8 @@ export function isAdmitted({ status }: Pod): boolean {
 }
 
 function pressureRejection(pod: Pod, node: Node): Rejection | undefined {
+  if (!node.status.conditions?.some(({ type, status }) => status === 'True' && type !== 'Ready'))
+    return undefined;
   const pressures = PRESSURES.filter((type) => isConditionTrue(node, type));
   if (pressures.length === 0 || isCriticalPod(pod)) return undefined;
   if (pressures.join() === 'MemoryPressure') {

@@ -1,5 +1,6 @@
 import { withFields } from '../../kube/collections.js';
 import { withCondition } from '../../kube/conditions.js';
+import { PodStatusCopy } from '../../kube/copies.js';
 import { allContainers, isReady } from '../../kube/pods.js';
 import { formatTimestamp, tryParseDuration, parseTimestamp } from '../../kube/time.js';
 import type { Condition, Container, ContainerState, ContainerStatus, Pod } from '../../kube/types.js';
@@ -117,7 +118,7 @@ function phaseOf(init: readonly ContainerRun[], main: readonly ContainerRun[]): 
 
 /** `behind` names the containers that keep the condition from holding. */
 function conditionFor(type: string, behind: string, reason: string, what: string): Condition {
-  if (behind === '') return { type, status: 'True' };
+  if (behind === '') return { type, status: 'True', reason: undefined, message: undefined };
   return { type, status: 'False', reason, message: `containers with ${what} status: [${behind}]` };
 }
 
@@ -135,13 +136,15 @@ function setCondition(
   conditions[at < 0 ? conditions.length : at] = { type, status, reason, message, lastTransitionTime };
 }
 
+const SCHEDULED = conditionFor('PodScheduled', '', '', '');
+
 function conditionsFor(
   pod: Pod,
+  containers: readonly Container[],
   phase: string,
   statuses: readonly ContainerStatus[],
   now: string,
 ): Condition[] {
-  const containers = allContainers(pod.spec);
   const initCount = phase === 'Running' ? 0 : (pod.spec.initContainers?.length ?? 0);
   let initialising = '';
   let unready = '';
@@ -163,28 +166,26 @@ function conditionsFor(
   setCondition(conditions, initialized, now);
   setCondition(conditions, readiness('Ready'), now);
   setCondition(conditions, readiness('ContainersReady'), now);
-  setCondition(conditions, { type: 'PodScheduled', status: 'True' }, now);
+  setCondition(conditions, SCHEDULED, now);
   return conditions;
 }
 
 export function statusFor(pod: Pod, run: PodRun, now: string): Pod['status'] {
   const initCount = pod.spec.initContainers?.length ?? 0;
-  const statuses = allContainers(pod.spec).map((each, index) =>
-    containerStatus(pod, each, run.containers[index]!),
-  );
-  const phase = phaseOf(run.containers.slice(0, initCount), run.containers.slice(initCount));
-  const { reason, message, nominatedNodeName, startTime = now, qosClass = qosClassOf(pod.spec) } = pod.status;
-  return {
-    phase,
-    reason,
-    message,
-    nominatedNodeName,
-    conditions: conditionsFor(pod, phase, statuses, now),
-    startTime,
-    qosClass,
-    initContainerStatuses: initCount > 0 ? statuses.slice(0, initCount) : undefined,
-    containerStatuses: statuses.slice(initCount),
-  } satisfies Record<keyof Pod['status'], unknown>;
+  const containers = allContainers(pod.spec);
+  const statuses = containers.map((each, index) => containerStatus(pod, each, run.containers[index]!));
+  const phase =
+    initCount === 0
+      ? phaseOf([], run.containers)
+      : phaseOf(run.containers.slice(0, initCount), run.containers.slice(initCount));
+  const status = new PodStatusCopy(pod.status);
+  status.phase = phase;
+  status.conditions = conditionsFor(pod, containers, phase, statuses, now);
+  status.startTime ??= now;
+  status.qosClass ??= qosClassOf(pod.spec);
+  status.initContainerStatuses = initCount > 0 ? statuses.slice(0, initCount) : undefined;
+  status.containerStatuses = initCount > 0 ? statuses.slice(initCount) : statuses;
+  return status;
 }
 
 /** The status of a pod that the kubelet has refused or evicted. It stays in the API, and holds nothing. */

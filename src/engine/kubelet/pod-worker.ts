@@ -2,6 +2,7 @@ import { allContainers, isFinished, isSidecar, isReady, isTerminating } from '..
 import { keyOf, refOf } from '../../kube/reference.js';
 import { parseTimestamp } from '../../kube/time.js';
 import type { Node, Pod } from '../../kube/types.js';
+import { withStatus } from '../../kube/view.js';
 import { podStartTime, workloadIdOf } from '../durations.js';
 import { GOOD_CONDUCT } from './behaviour.js';
 import { restartsAfter } from './captured-faults.js';
@@ -135,7 +136,7 @@ function advance(kubelet: Kubelet, pod: Pod, before: PodRun, mustWrite: boolean)
   const onlyLacksCondition =
     !isReady(pod) && containers.every(isSteady) && !subjects.some(({ conduct }) => conduct.neverReady);
   if (mustWrite || !looksTheSame || onlyLacksCondition)
-    cluster.store.put({ ...pod, status: statusFor(pod, run, cluster.now) });
+    cluster.store.put(withStatus(pod, statusFor(pod, run, cluster.now)));
 }
 
 export function syncPod(kubelet: Kubelet, pod: Pod): void {

@@ -7,7 +7,7 @@ import { clusterOf } from '../../testing/objects.js';
 import { createObject, deletePod } from '../api.js';
 import { Cluster } from '../cluster.js';
 import { ConditionTaints } from './condition-taints.js';
-import { Kubelet } from './kubelet.js';
+import { Kubelet, NodeSync } from './kubelet.js';
 import {
   addImages,
   catchUpRestarts,
@@ -124,7 +124,7 @@ function fresh(): Cluster {
     nodeWithImages('a', { 'r.example/a:1': 500, 'r.example/b:1': 200 }),
     running,
   ]);
-  return Cluster.from(snapshot, {}, [Kubelet, ConditionTaints]);
+  return Cluster.from(snapshot, {}, [Kubelet, NodeSync, ConditionTaints]);
 }
 
 function restingState(cluster: Cluster): unknown[] {

@@ -3,22 +3,28 @@ import type { ContainerState } from '../../kube/types.js';
 import { pullMsOf } from '../durations.js';
 import type { Subject } from './container-run.js';
 import { diskBytesOf, findImage, type StoredImage } from './image-store.js';
-import { holdsImage } from './held-names.js';
 import type { Kubelet } from './kubelet.js';
-import { imageNamed, isListFull, noteAssumedSize, storedImages, storePulled } from './node-images.js';
+import {
+  imageNamed,
+  isListFull,
+  noteAssumedSize,
+  placesOn,
+  storedImages,
+  storePulled,
+} from './node-images.js';
 
 /** Why a container cannot be created, as its status would say. */
 export function obstacleTo({ kubelet, pod, container, conduct }: Subject): ContainerState['waiting'] {
   if (conduct.stuck) return conduct.stuck;
   const nodeName = pod.spec.nodeName!;
-  const { lost = [] } = kubelet.node(nodeName);
-  const sandbox = lost.find((image) => image.sandbox && image.local);
+  const { lost } = kubelet.node(nodeName);
+  const sandbox = lost?.find((image) => image.sandbox && image.local);
   if (sandbox && pod.status.phase !== 'Running') {
     const message = `Failed to create pod sandbox: failed to get sandbox image "${sandbox.names[0]}"`;
     return { reason: 'ContainerCreating', message };
   }
   const { image = '', imagePullPolicy } = container;
-  const pullError = conduct.pullError ?? (findImage(lost, image)?.local ? 'not found' : undefined);
+  const pullError = conduct.pullError ?? (lost && findImage(lost, image)?.local ? 'not found' : undefined);
   if (pullError === undefined && imagePullPolicy !== 'Never') return undefined;
   const images = storedImages(kubelet, nodeName);
   // A captured failure is believed, even where the node lists the image.
@@ -59,8 +65,7 @@ export function pullFor({ kubelet, pod, container, conduct }: Subject): number {
   const sandbox = kubelet.node(nodeName).lost?.find((image) => image.sandbox && !image.local);
   const sandboxMs = sandbox ? startPull(kubelet, nodeName, sandbox) : cluster.nowMs;
   const { image, imagePullPolicy } = container;
-  if (!image || imagePullPolicy === 'Never' || holdsImage(storedImages(kubelet, nodeName), image))
-    return sandboxMs;
+  if (!image || imagePullPolicy === 'Never' || placesOn(kubelet, nodeName).find(image)) return sandboxMs;
   const subject = containerRefOf(pod, container.name);
   cluster.record({
     type: 'Normal',
@@ -77,12 +82,13 @@ export function pullFor({ kubelet, pod, container, conduct }: Subject): number {
 
 /** Stores the images whose pulls are done. Gives the time when the next one is. */
 export function landPulls(kubelet: Kubelet, nodeName: string): number {
-  const { pulls = [] } = kubelet.node(nodeName);
+  const { pulls } = kubelet.node(nodeName);
+  if (!pulls) return Infinity;
   const { nowMs } = kubelet.cluster;
   const left = pulls.filter(({ doneMs }) => doneMs > nowMs);
   if (left.length < pulls.length) {
-    kubelet.remember(nodeName, { pulls: left });
+    kubelet.remember(nodeName, { pulls: left.length > 0 ? left : undefined });
     for (const { image, doneMs } of pulls) if (doneMs <= nowMs) storePulled(kubelet, nodeName, image);
   }
-  return Math.min(...left.map(({ doneMs }) => doneMs));
+  return left.reduce((firstMs, { doneMs }) => Math.min(firstMs, doneMs), Infinity);
 }

@@ -23,7 +23,19 @@ export function requestOf({ resources }: Pick<Container, 'resources'>, resource:
 }
 
 /** Only cpu and memory count, and zero counts as unset. Pod-level resources, if there are any, decide alone. */
+/** By the list of containers, which replicas share. */
+const classes = new WeakMap<object, { readonly spec: PodSpec; readonly qosClass: QosClass }>();
+
 export function qosClassOf(spec: PodSpec): QosClass {
+  const known = classes.get(spec.containers);
+  if (known && known.spec.initContainers === spec.initContainers && known.spec.resources === spec.resources)
+    return known.qosClass;
+  const qosClass = classify(spec);
+  classes.set(spec.containers, { spec, qosClass });
+  return qosClass;
+}
+
+function classify(spec: PodSpec): QosClass {
   const podLevel =
     !!spec.resources && Object.keys({ ...spec.resources.requests, ...spec.resources.limits }).length > 0;
   let asksForSome = false;

@@ -1,8 +1,9 @@
 import { conditionOf } from '../../kube/conditions.js';
 import type { ContainerState, Node, NodeImage } from '../../kube/types.js';
+import type { ImagePlaces } from './image-places.js';
 import type { StoredImage } from './image-store.js';
 import type { Runtime } from './runtimes.js';
-import type { KubeletSettings } from './settings.js';
+import { DEFAULT_KUBELET_SETTINGS, type KubeletSettings } from './settings.js';
 
 /** What the kubelets remember beyond the API's objects. Every record is immutable, so forks share them. */
 
@@ -106,6 +107,8 @@ export interface NodeState {
 
   /** Undefined until something needs them. */
   readonly images?: readonly StoredImage[];
+  /** Where each name is in `images`, if that has been worked out. */
+  readonly places?: ImagePlaces;
   /** The node's status lags behind `images`. */
   readonly reportDue?: boolean;
   /** What `images` comes to in the node's status, if that has been worked out for this very list and limit. */
@@ -124,6 +127,36 @@ export interface NodeState {
   readonly watchesMemory?: boolean;
   /** How many pods of each workload it has refused. */
   readonly rejections?: ReadonlyMap<string, number>;
+}
+
+/** Every field is spelt out, so that all records share one hidden class. */
+export function copyOfNodeState(state: NodeState): NodeState {
+  return {
+    settings: state.settings,
+    runtime: state.runtime,
+    restartedMs: state.restartedMs,
+    down: state.down,
+    upAtMs: state.upAtMs,
+    images: state.images,
+    places: state.places,
+    reportDue: state.reportDue,
+    report: state.report,
+    pulls: state.pulls,
+    lost: state.lost,
+    disk: state.disk,
+    gc: state.gc,
+    pressure: state.pressure,
+    evictedAtMs: state.evictedAtMs,
+    watchesMemory: state.watchesMemory,
+    rejections: state.rejections,
+  } satisfies Record<keyof NodeState, unknown>;
+}
+
+/** Whether eviction or image GC could ever have something to do. */
+export function weighsUsage({ disk, watchesMemory, settings }: NodeState): boolean {
+  return (
+    !!disk || !!watchesMemory || settings.imageMaximumGCAge !== DEFAULT_KUBELET_SETTINGS.imageMaximumGCAge
+  );
 }
 
 /** A node that the source lacks, or whose conditions it lacks, is taken to be up. */

@@ -1,9 +1,10 @@
-import { withFields } from '../../kube/collections.js';
 import { withCondition } from '../../kube/conditions.js';
+import { PodSpecCopy, PodStatusCopy } from '../../kube/copies.js';
 import { zoneOf } from '../../kube/nodes.js';
 import { keyOf, refOf } from '../../kube/reference.js';
 import { labelValue, BETA_ZONE_LABEL, ZONE_LABEL } from '../../kube/selectors.js';
 import type { Node, PersistentVolume, PersistentVolumeClaim, Pod } from '../../kube/types.js';
+import { withParts } from '../../kube/view.js';
 import type { Cluster } from '../cluster.js';
 import { mayBeDisk } from './demand.js';
 import { BIND_COMPLETED_ANNOTATION, classNameOf, mountedClaims, waitsForConsumer } from './plugins/claims.js';
@@ -68,9 +69,12 @@ function bindWaitingClaims(cluster: Cluster, pod: Pod, nodeName: string): void {
 /** Stores the pod on a node, and binds the claims that were waiting for it. */
 export function bindPod(cluster: Cluster, pod: Pod, nodeName: string): Pod {
   if (pod.spec.volumes?.some(mayBeDisk)) bindWaitingClaims(cluster, pod, nodeName);
-  const conditions = withCondition(pod.status.conditions, SCHEDULED, cluster.now);
-  const status = withFields(pod.status, { conditions, nominatedNodeName: undefined });
-  const bound = cluster.store.put({ ...pod, spec: withFields(pod.spec, { nodeName }), status });
+  const spec = new PodSpecCopy(pod.spec);
+  spec.nodeName = nodeName;
+  const status = new PodStatusCopy(pod.status);
+  status.conditions = withCondition(status.conditions, SCHEDULED, cluster.now);
+  status.nominatedNodeName = undefined;
+  const bound = cluster.store.put(withParts(pod, pod.metadata, spec, status));
   const message = `Successfully assigned ${keyOf(pod)} to ${nodeName}`;
   cluster.record({ type: 'Normal', reason: 'Scheduled', subject: refOf(pod), node: nodeName, message });
   return bound;

@@ -1,4 +1,4 @@
-import { ensure, identityOf } from '../../kube/collections.js';
+import { ensure, identityOf, unique } from '../../kube/collections.js';
 import { isSidecar } from '../../kube/pods.js';
 import {
   isResizeInfeasible,
@@ -17,11 +17,18 @@ export interface HostPort {
   readonly port: number;
 }
 
+/** What a pod takes of one resource. */
+interface Share {
+  readonly resource: string;
+  readonly amount: number;
+  /** With the scoring defaults in place of missing cpu and memory requests. */
+  readonly scoredAmount: number;
+}
+
 /** What a pod takes from its node. */
 export interface Demand {
   readonly requests: Amounts;
-  /** With the scoring defaults in place of missing cpu and memory requests. */
-  readonly scoredRequests: Amounts;
+  readonly shares: readonly Share[];
   readonly hostPorts: readonly HostPort[];
 }
 
@@ -75,11 +82,14 @@ export function demandOf(pod: Pod, behaviour: Behaviour): Demand {
       known.spec.resources === resources;
     if (sameParts && known.behaviour === behaviour && known.held === held) return known.demand;
   }
-  const demand = {
-    requests: podRequests(pod, behaviour),
-    scoredRequests: residentScoredRequests(pod, behaviour),
-    hostPorts: hostPortsOf(pod, behaviour),
-  };
+  const requests = podRequests(pod, behaviour);
+  const scored = residentScoredRequests(pod, behaviour);
+  const shares = unique([...requests.keys(), ...scored.keys()]).map((resource) => ({
+    resource,
+    amount: requests.get(resource) ?? 0,
+    scoredAmount: scored.get(resource) ?? 0,
+  }));
+  const demand = { requests, shares, hostPorts: hostPortsOf(pod, behaviour) };
   if (variants.push({ behaviour, spec, held, demand }) > MAX_VARIANTS) variants.shift();
   return demand;
 }

@@ -57,17 +57,25 @@ export interface FilterPlugin {
   prepare(context: PodContext): NodeCheck | undefined;
 }
 
+/** Those that score many nodes at once add each score, weighted, to `totals` in the order of the nodes. */
 export type Scorer =
   /** The same for every node, so it decides nothing. */
   | { readonly constant: number }
   /** A score from 0 to 100 that depends on that node alone, so it is cached. */
   | {
       readonly ofNode: (node: number) => number;
-      /** Where it is quicker than a call for each: the same scores for many nodes, written in their order. */
-      readonly ofEach?: (nodes: Int32Array, scores: Float64Array) => void;
+      /** Where it is quicker than a call for each: the same scores for many nodes. */
+      readonly addEach?: (nodes: Int32Array, totals: Float64Array, weight: number) => void;
     }
-  /** Scores that depend on other nodes too, written to `scores` in their order. False if it abstains. */
-  | { readonly ofNodes: (nodes: Int32Array, scores: Float64Array) => boolean };
+  /** Scores that depend on other nodes too. False if it abstains. `scratch` is its own to overwrite. */
+  | {
+      readonly addAll: (
+        nodes: Int32Array,
+        totals: Float64Array,
+        weight: number,
+        scratch: Float64Array,
+      ) => boolean;
+    };
 
 export interface ScorePlugin {
   readonly name: string;
@@ -95,7 +103,8 @@ export function firstRejection(checks: readonly NodeCheck[], node: number): Reje
 export function scaleToHighest(
   count: NodeFact,
   nodes: Int32Array,
-  scores: Float64Array,
+  totals: Float64Array,
+  weight: number,
   fewerIsBetter: boolean,
 ): true {
   let highest = 0;
@@ -104,7 +113,7 @@ export function scaleToHighest(
   const best = MAX_SCORE;
   for (let at = 0; at < nodes.length; at++) {
     const score = highest === 0 ? 0 : Math.floor((best * values[nodes[at]!]!) / highest);
-    scores[at] = fewerIsBetter ? best - score : score;
+    totals[at]! += weight * (fewerIsBetter ? best - score : score);
   }
   return true;
 }

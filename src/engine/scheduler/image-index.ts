@@ -22,72 +22,79 @@ export function reportedSizes({ status: { images } }: Node): ReadonlyMap<string,
   );
 }
 
+/** What is known of one name. Most are digests that no pod asks for, so those only take notes. */
+interface Holders {
+  /** Until there is a spread: the number of each node that gained an entry with it, and the complement of each that lost one. */
+  notes: number[];
+  spread: ImageSpread | undefined;
+  /** For a node that has it in several entries: how many more than one. */
+  repeats: Map<number, number> | undefined;
+}
+
 /** Which nodes report each image. */
 export class ImageIndex {
-  private readonly spreads = new Map<string, ImageSpread>();
-  /** The nodes that report each name that no pod has asked for yet. Built on first use. */
-  private holders: Map<string, Set<number>> | undefined;
+  /** By name. Built on first use. */
+  private holders: Map<string, Holders> | undefined;
 
   constructor(private readonly nodes: readonly Node[]) {}
 
   spreadOf(name: string): ImageSpread {
-    return this.spreads.get(name) ?? this.startSpread(name);
+    if (!this.holders) {
+      this.holders = new Map();
+      this.nodes.forEach(({ status }, node) => status.images?.forEach((image) => this.count(node, image, 1)));
+    }
+    const holders = this.holdersOf(name);
+    return holders.spread ?? this.startSpread(name, holders);
   }
 
-  /** Takes in a node's new list. */
+  /** Takes in a node's new list. A pull adds one entry and may push one off the end. */
   refresh(node: number, before: Node): void {
     if (!this.holders) return;
-    for (const name of namesThatMoved(before.status.images ?? [], this.nodes[node]!.status.images ?? [])) {
-      const sizeBytes = reportedSize(this.nodes[node]!, name);
-      const spread = this.spreads.get(name);
-      if (spread) note(spread, node, sizeBytes);
-      else if (sizeBytes === undefined) this.holders.get(name)?.delete(node);
-      else ensure(this.holders, name, () => new Set()).add(node);
+    const old = before.status.images ?? [];
+    let kept = 0;
+    for (const image of this.nodes[node]!.status.images ?? []) {
+      if (kept < old.length && (image === old[kept] || image.names === old[kept]!.names)) kept++;
+      else this.count(node, image, 1);
+    }
+    for (; kept < old.length; kept++) this.count(node, old[kept]!, -1);
+  }
+
+  private holdersOf(name: string): Holders {
+    return ensure(this.holders!, name, () => ({ notes: [], spread: undefined, repeats: undefined }));
+  }
+
+  private count(node: number, { names = [] }: NodeImage, sign: 1 | -1): void {
+    for (const name of names) {
+      const holders = this.holdersOf(name);
+      const { spread } = holders;
+      if (!spread) {
+        holders.notes.push(sign > 0 ? node : ~node);
+        continue;
+      }
+      if (spread.nodeCount === 0) spread.sizeBytes = reportedSize(this.nodes[node]!, name);
+      countEntry(holders, spread, node, sign);
     }
   }
 
-  private startSpread(name: string): ImageSpread {
-    const holders = (this.holders ??= holdersOf(this.nodes));
-    const nodes = holders.get(name);
-    holders.delete(name);
-    const spread = { listedOn: new Uint8Array(this.nodes.length), nodeCount: nodes?.size ?? 0, sizeBytes: 0 };
-    for (const node of nodes ?? []) spread.listedOn[node] = 1;
-    if (spread.nodeCount > 0) spread.sizeBytes = reportedSize(this.nodes[spread.listedOn.indexOf(1)]!, name)!;
-    this.spreads.set(name, spread);
-    return spread;
+  private startSpread(name: string, holders: Holders): ImageSpread {
+    const spread = { listedOn: new Uint8Array(this.nodes.length), nodeCount: 0, sizeBytes: 0 };
+    for (const note of holders.notes) countEntry(holders, spread, note < 0 ? ~note : note, note < 0 ? -1 : 1);
+    if (spread.nodeCount > 0) spread.sizeBytes = reportedSize(this.nodes[spread.listedOn.indexOf(1)]!, name);
+    holders.notes = [];
+    return (holders.spread = spread);
   }
 }
 
-/** Every name that is in only one of two lists, and perhaps others. A pull adds one entry and may push one off the end. */
-function namesThatMoved(old: readonly NodeImage[], next: readonly NodeImage[]): string[] {
-  const moved: string[] = [];
-  let kept = 0;
-  for (const image of next) {
-    if (kept < old.length && (image === old[kept] || image.names === old[kept]!.names)) kept++;
-    else moved.push(...(image.names ?? []));
+function countEntry(holders: Holders, spread: ImageSpread, node: number, sign: 1 | -1): void {
+  const repeats = holders.repeats?.get(node) ?? 0;
+  if (sign > 0 ? spread.listedOn[node] === 1 : repeats > 0) {
+    (holders.repeats ??= new Map<number, number>()).set(node, repeats + sign);
+  } else {
+    spread.listedOn[node] = sign > 0 ? 1 : 0;
+    spread.nodeCount += sign;
   }
-  for (const { names = [] } of old.slice(kept)) moved.push(...names);
-  return moved;
 }
 
-function holdersOf(nodes: readonly Node[]): Map<string, Set<number>> {
-  const holders = new Map<string, Set<number>>();
-  nodes.forEach(({ status }, node) => {
-    for (const { names = [] } of status.images ?? [])
-      for (const name of names) ensure(holders, name, () => new Set()).add(node);
-  });
-  return holders;
-}
-
-function reportedSize({ status }: Node, name: string): number | undefined {
-  const image = status.images?.findLast(({ names }) => names?.includes(name));
-  return image && (image.sizeBytes ?? 0);
-}
-
-function note(spread: ImageSpread, node: number, sizeBytes: number | undefined): void {
-  const listed = sizeBytes === undefined ? 0 : 1;
-  if (listed === spread.listedOn[node]) return;
-  if (spread.nodeCount === 0) spread.sizeBytes = sizeBytes ?? 0;
-  spread.nodeCount += listed ? 1 : -1;
-  spread.listedOn[node] = listed;
+function reportedSize({ status }: Node, name: string): number {
+  return status.images?.findLast(({ names }) => names?.includes(name))?.sizeBytes ?? 0;
 }

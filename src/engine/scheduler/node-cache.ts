@@ -1,5 +1,19 @@
 /** Searches start where the last one ended, so a plan meets the same nodes again only after this many or so. */
-export const WORTH_CACHING_AFTER = 32;
+const WORTH_CACHING_AFTER = 32;
+/** After more changes to the nodes than this, a plan's turn does not follow on from its last. */
+const MAX_CHANGES_BETWEEN_TURNS = 64;
+
+/** Tells whether a plan has had enough turns in close succession for a value per node to be worth its memory. */
+export class Streak {
+  private turns = 0;
+  private lastVersion = 0;
+
+  isLongAt(tableVersion: number): boolean {
+    if (tableVersion - this.lastVersion > MAX_CHANGES_BETWEEN_TURNS) this.turns = 0;
+    this.lastVersion = tableVersion;
+    return ++this.turns > WORTH_CACHING_AFTER;
+  }
+}
 
 /** A value per node, worked out again only after something on that node changed. */
 export class PerNodeCache {

@@ -195,12 +195,14 @@ export class NodeTable {
   }
 
   add(node: number, resident: Resident, move: Move = 'real'): void {
-    this.residents[node] = [...this.residents[node]!, resident];
+    this.residents[node] = this.residents[node]!.concat(resident);
     this.account(node, resident, 1, move);
   }
 
   remove(node: number, resident: Resident, move: Move = 'real'): void {
-    this.residents[node] = this.residents[node]!.filter((each) => each !== resident);
+    const residents = this.residents[node]!;
+    const at = residents.indexOf(resident);
+    if (at >= 0) this.residents[node] = residents.toSpliced(at, 1);
     this.account(node, resident, -1, move);
   }
 
@@ -211,6 +213,9 @@ export class NodeTable {
     const leaving = from === undefined ? undefined : this.find(from, before!);
     const arriving = to === undefined ? undefined : this.residentOf(after!);
     if (from === to && leaving?.demand === arriving?.demand && leaving?.group === arriving?.group) return;
+    const isSamePod = before?.spec === after?.spec && from === to;
+    if (isSamePod && leaving && leaving.demand === arriving?.demand)
+      return this.regroup(from!, leaving, arriving);
     if (leaving) this.remove(from!, leaving);
     if (arriving) this.add(to!, arriving);
   }
@@ -248,12 +253,23 @@ export class NodeTable {
     return this.residents[node]!.find((each) => each.digest === digest && each.key === key);
   }
 
+  /** A pod that begins to stop takes the same room as before. */
+  private regroup(node: number, before: Resident, after: Resident): void {
+    const residents = this.residents[node]!;
+    this.residents[node] = residents.with(residents.indexOf(before), after);
+    this.census.count(before.group, node, -1, 'real');
+    this.census.count(after.group, node, 1, 'real');
+    this.touch(node);
+  }
+
   private account(node: number, { pod, demand, group }: Resident, sign: 1 | -1, move: Move): void {
     this.podCounts[node]! += sign;
     for (const { port } of demand.hostPorts) this.portUses(port)[node]! += sign;
     for (const volume of pod.spec.volumes ?? []) if (mayBeDisk(volume)) this.diskUses[node]! += sign;
-    demand.requests.forEach((amount, resource) => (this.requested(resource)[node]! += sign * amount));
-    demand.scoredRequests.forEach((amount, resource) => (this.scored(resource)[node]! += sign * amount));
+    for (const { resource, amount, scoredAmount } of demand.shares) {
+      if (amount !== 0) this.requested(resource)[node]! += sign * amount;
+      if (scoredAmount !== 0) this.scored(resource)[node]! += sign * scoredAmount;
+    }
     if (move === 'trial' && demand.hostPorts.length > 0) {
       const others = this.vacatedPorts.filter((port) => !demand.hostPorts.some((own) => sameJson(own, port)));
       this.vacatedPorts = sign === 1 ? others : [...others, ...demand.hostPorts];

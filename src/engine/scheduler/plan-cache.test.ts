@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { PlanCache } from './plan-cache.js';
 
 /** How many plans these requests make, and how many are open afterwards. */
-function requesting(keys, reusable = true) {
+function requesting(keys, reusable = true, hasReplicas = false) {
   const cache = new PlanCache();
   const plans = [];
   const make = () =>
@@ -15,7 +15,7 @@ function requesting(keys, reusable = true) {
         },
       }) - 1
     ];
-  for (const key of keys) expect(cache.get(key, make).open).toBe(true);
+  for (const key of keys) expect(cache.get(key, hasReplicas, make).open).toBe(true);
   return { made: plans.length, open: plans.filter(({ open }) => open).length };
 }
 
@@ -25,6 +25,17 @@ it.each([
   ['pods that are all different', 'abcdef', { made: 6, open: 1 }],
 ])('serves %s', (_, keys, expected) => {
   expect(requesting(keys)).toEqual(expected);
+});
+
+it('keeps the first plan of a pod that has replicas', () => {
+  expect(requesting('abababab', true, true)).toEqual({ made: 2, open: 2 });
+});
+
+it('closes the stalest plans once it is full, and keeps one that is in use', () => {
+  const keys = Array.from({ length: 20_000 }, (_, index) => [String(index), 'busy']).flat();
+  const { made, open } = requesting(keys, true, true);
+  expect(made).toBe(20_001);
+  expect(open).toBeLessThanOrEqual(12_288);
 });
 
 it('never hands out twice a plan that serves once', () => {

@@ -1,11 +1,11 @@
 import { identityOf, sumOf } from '../../kube/collections.js';
 import { namedNodes } from '../../kube/pods.js';
-import type { Pod } from '../../kube/types.js';
+import type { Metadata, Pod, PodSpec } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
 import type { DeadEnd } from './dead-end.js';
 import { firstRejection, type NodeCheck, type PodContext, type Rejection, type Scorer } from './framework.js';
 import type { Lookups } from './lookups.js';
-import { PerNodeCache, WORTH_CACHING_AFTER } from './node-cache.js';
+import { PerNodeCache, Streak } from './node-cache.js';
 import type { NodeTable } from './node-table.js';
 import { isExclusive, mountedClaims } from './plugins/claims.js';
 import { NODE_AFFINITY } from './plugins/node-affinity.js';
@@ -20,8 +20,20 @@ export interface WeightedScorer {
   readonly scorer: Scorer;
 }
 
-/** Equal for pods that can share a plan. Interned parts make this cheap for replicas. */
-export function planKeyOf({ metadata, spec }: Pod): string {
+/** The last pod that had some very spec, and its key. Replicas share all that the key is made of. */
+const keyed = new WeakMap<PodSpec, { readonly metadata: Metadata; readonly key: string }>();
+
+/** Equal for pods that can share a plan. */
+export function planKeyOf(pod: Pod): string {
+  const { metadata, spec } = pod;
+  const known = keyed.get(spec);
+  if (known && areSiblings(known.metadata, metadata)) return known.key;
+  const key = joinedParts(pod);
+  keyed.set(spec, { metadata, key });
+  return key;
+}
+
+function joinedParts({ metadata, spec }: Pod): string {
   const parts = [
     metadata.labels,
     metadata.ownerReferences,
@@ -38,13 +50,8 @@ export function planKeyOf({ metadata, spec }: Pod): string {
   return `${metadata.namespace} ${spec.schedulerName} ${spec.nodeName} ${parts.map(identityOf).join()}`;
 }
 
-/** A shortcut for replicas, which share all that the key is made of. */
-export function sharePlanKey(
-  { metadata: left, spec }: Pod,
-  { metadata: right, spec: otherSpec }: Pod,
-): boolean {
+function areSiblings(left: Metadata, right: Metadata): boolean {
   return (
-    spec === otherSpec &&
     left.labels === right.labels &&
     left.ownerReferences === right.ownerReferences &&
     left.namespace === right.namespace
@@ -66,7 +73,7 @@ export class Plan {
   private readonly filters: PreparedFilter[] = [];
   private builtSieve: Sieve | undefined;
   private preparedScorers: WeightedScorer[] | undefined;
-  private scorings = 0;
+  private readonly scorings = new Streak();
   private ownScore: PerNodeCache | undefined;
 
   constructor(
@@ -147,18 +154,15 @@ export class Plan {
 
   /** Writes each candidate's weighted total to `totals`, less what is the same for all. `scratch` is overwritten. */
   score(nodes: Int32Array, totals: Float64Array, scratch: Float64Array): void {
-    if (++this.scorings > WORTH_CACHING_AFTER) this.ownScore ??= this.startOwnScore();
+    if (this.scorings.isLongAt(this.table.version)) this.ownScore ??= this.startOwnScore();
     const { ownScore } = this;
     if (ownScore) ownScore.gather(nodes, totals);
     else totals.fill(0, 0, nodes.length);
     for (const { scorer, weight } of this.scorers) {
-      if ('ofNodes' in scorer) {
-        if (scorer.ofNodes(nodes, scratch)) addWeighted(totals, scratch, weight, nodes.length);
-      } else if (!ownScore && 'ofNode' in scorer) {
-        if (scorer.ofEach) scorer.ofEach(nodes, scratch);
-        else scoreEach(scorer.ofNode, nodes, scratch);
-        addWeighted(totals, scratch, weight, nodes.length);
-      }
+      if ('addAll' in scorer) scorer.addAll(nodes, totals, weight, scratch);
+      else if (ownScore || 'constant' in scorer) continue;
+      else if (scorer.addEach) scorer.addEach(nodes, totals, weight);
+      else addEach(scorer.ofNode, nodes, totals, weight);
     }
   }
 
@@ -178,13 +182,10 @@ export class Plan {
     const byPlugin = new Map<string, Float64Array>();
     for (const { name, weight, scorer } of this.scorers) {
       const scores = new Float64Array(nodes.length);
-      if ('constant' in scorer) scores.fill(scorer.constant);
-      else if ('ofNode' in scorer) nodes.forEach((node, at) => (scores[at] = scorer.ofNode(node)));
-      else if (!scorer.ofNodes(nodes, scores)) continue;
-      byPlugin.set(
-        name,
-        scores.map((score) => score * weight),
-      );
+      if ('constant' in scorer) scores.fill(weight * scorer.constant);
+      else if ('ofNode' in scorer) addEach(scorer.ofNode, nodes, scores, weight);
+      else if (!scorer.addAll(nodes, scores, weight, new Float64Array(nodes.length))) continue;
+      byPlugin.set(name, scores);
     }
     return byPlugin;
   }
@@ -195,10 +196,11 @@ export class Plan {
   }
 }
 
-function addWeighted(totals: Float64Array, scores: Float64Array, weight: number, count: number): void {
-  for (let at = 0; at < count; at++) totals[at]! += weight * scores[at]!;
-}
-
-function scoreEach(scoreOf: (node: number) => number, nodes: Int32Array, scores: Float64Array): void {
-  for (let at = 0, count = nodes.length; at < count; at++) scores[at] = scoreOf(nodes[at]!);
+function addEach(
+  scoreOf: (node: number) => number,
+  nodes: Int32Array,
+  totals: Float64Array,
+  weight: number,
+): void {
+  for (let at = 0, count = nodes.length; at < count; at++) totals[at]! += weight * scoreOf(nodes[at]!);
 }

@@ -122,9 +122,9 @@ export class SchedulingQueue implements Component {
     if (after && isUnscheduled(after)) {
       if (before?.spec !== after.spec || before.metadata.labels !== after.metadata.labels) this.activate(key);
     } else {
-      this.active.delete(key);
-      this.parked.delete(key);
-      this.disputed.delete(key);
+      if (this.active.size > 0) this.active.delete(key);
+      if (this.parked.size > 0) this.parked.delete(key);
+      if (this.disputed.size > 0) this.disputed.delete(key);
     }
     if (this.parked.size === 0) return;
     const holds = (pod: Pod | undefined): string | undefined =>

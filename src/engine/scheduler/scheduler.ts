@@ -1,8 +1,8 @@
 import { ensure } from '../../kube/collections.js';
 import { sameJson, valueAt } from '../../kube/json.js';
 import { DEFAULT_SCHEDULER, isUnscheduled } from '../../kube/pods.js';
-import { keyOf } from '../../kube/reference.js';
-import type { Node, Pod } from '../../kube/types.js';
+import { controllerOf, keyOf } from '../../kube/reference.js';
+import type { Node, Pod, Service } from '../../kube/types.js';
 import type { Cluster } from '../cluster.js';
 import type { Change } from '../store.js';
 import { Attempt, type Nominees } from './attempt.js';
@@ -15,7 +15,7 @@ import { NO_NODES_MESSAGE } from './message.js';
 import { NodeTable, type Resident } from './node-table.js';
 import { openshiftProfile } from './openshift-profiles.js';
 import { PlanCache } from './plan-cache.js';
-import { Plan, planKeyOf, sharePlanKey } from './plan.js';
+import { Plan, planKeyOf } from './plan.js';
 import { resolveProfile, type Profile } from './profile.js';
 import { Search } from './search.js';
 import { failureOf, verdictOf, type Failure, type Verdict } from './verdict.js';
@@ -50,7 +50,6 @@ export class Scheduler {
   private readonly lookups: Lookups;
   private plansEpoch = 0;
   private storageVersion = 0;
-  private lastKeyed: { readonly pod: Pod; readonly key: string } | undefined;
 
   constructor(
     private readonly cluster: Cluster,
@@ -164,6 +163,7 @@ export class Scheduler {
     } else if (kind === 'Scheduler') {
       this.forgetProfiles();
     } else if (SELECTOR_INPUT_KINDS.has(kind)) {
+      if (before && (before as Service).spec === (after as Service | undefined)?.spec) return;
       if (sameJson(valueAt(before, 'spec', 'selector'), valueAt(after, 'spec', 'selector'))) return;
       this.lookups.forgetSelectors(kind, (after ?? before)!.metadata.namespace);
       this.plans.clear();
@@ -194,14 +194,13 @@ export class Scheduler {
     const { table, plans } = this;
     if (this.plansEpoch !== table.epoch) this.plans.clear();
     this.plansEpoch = table.epoch;
-    if (!this.lastKeyed || !sharePlanKey(this.lastKeyed.pod, pod))
-      this.lastKeyed = { pod, key: planKeyOf(pod) };
     // The claim of an ephemeral volume is named after its pod.
     const storage = pod.spec.volumes?.some(mayBeDisk)
       ? ` ${this.storageVersion} ${pod.spec.volumes.some(({ ephemeral }) => ephemeral) && pod.metadata.name}`
       : '';
     return plans.get(
-      this.lastKeyed.key + storage,
+      planKeyOf(pod) + storage,
+      storage === '' && controllerOf(pod)?.kind === 'ReplicaSet',
       () => new Plan(this.cluster, table, this.lookups, this.profileOf(pod) ?? this.profiles[0]!, pod),
     );
   }

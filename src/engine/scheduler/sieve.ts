@@ -1,6 +1,7 @@
 import { firstRejection, type FilterPlugin, type NodeCheck, type PodContext } from './framework.js';
-import { PerNodeCache, WORTH_CACHING_AFTER } from './node-cache.js';
+import { PerNodeCache, Streak } from './node-cache.js';
 import type { NodeFact } from './node-facts.js';
+import type { NodeTable } from './node-table.js';
 
 export interface PreparedFilter {
   readonly plugin: FilterPlugin;
@@ -22,9 +23,9 @@ export class Sieve {
   /** These read the pods on the node. */
   private readonly ownChecks: NodeCheck[] = [];
   private readonly crossChecks: NodeCheck[] = [];
-  private readonly versions: Uint32Array;
+  private readonly table: NodeTable;
   private ownFit: PerNodeCache | undefined;
-  private searches = 0;
+  private readonly searches = new Streak();
 
   constructor(context: PodContext, filters: readonly PreparedFilter[]) {
     const factChecks: NodeCheck[] = [];
@@ -37,7 +38,7 @@ export class Sieve {
       );
     }
     this.admitted = context.table.facts.fact(key, (node) => Number(!firstRejection(factChecks, node)));
-    this.versions = context.table.versions;
+    this.table = context.table;
   }
 
   passes(node: number): boolean {
@@ -48,8 +49,9 @@ export class Sieve {
 
   /** Goes round the nodes from `start`, and puts those that pass in the sample until that is full. */
   collect(start: number, sample: Sample): void {
-    const { ownChecks, crossChecks, versions } = this;
-    if (++this.searches > WORTH_CACHING_AFTER)
+    const { ownChecks, crossChecks } = this;
+    const { versions } = this.table;
+    if (this.searches.isLongAt(this.table.version))
       this.ownFit ??= new PerNodeCache(versions, (node) => Number(!firstRejection(ownChecks, node)));
     const { nodes } = sample;
     // Each round takes only as many as are still wanted, so the search ends on the node that fills the sample.

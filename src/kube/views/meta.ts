@@ -11,6 +11,7 @@ import {
   seconds,
   text,
   typeName,
+  usually,
   type Infer,
 } from '../shape.js';
 
@@ -59,8 +60,13 @@ export const labelSelector = interned(
   record({ matchLabels: map(text), matchExpressions: list(requirement) }),
 );
 
+const conditionType = usually(
+  ...['Ready', 'Initialized', 'ContainersReady', 'PodScheduled', 'PodReadyToStartContainers'],
+  ...['MemoryPressure', 'DiskPressure', 'PIDPressure', 'NetworkUnavailable'],
+);
+
 export const conditionFields = {
-  type: required(text),
+  type: required(conditionType),
   status: text,
   reason: text,
   message: text,

@@ -22,7 +22,7 @@ function deviationOf(fractions: readonly number[]): number {
 }
 
 function scoreOf(deviation: number): number {
-  return Math.trunc((1 - deviation) * MAX_SCORE);
+  return ((1 - deviation) * MAX_SCORE) | 0;
 }
 
 /** One minus the standard deviation of the fractions, with the pod counted `copies` times. */
@@ -36,7 +36,12 @@ function byDeviation(resources: readonly ScoredResource[], node: number, copies:
 }
 
 /** `byDeviation` for the usual two resources, with the pod counted. */
-function scorePair(resources: readonly ScoredResource[], nodes: Int32Array, scores: Float64Array): void {
+function addPair(
+  resources: readonly ScoredResource[],
+  nodes: Int32Array,
+  totals: Float64Array,
+  weight: number,
+): void {
   const { allocatable, used, amount } = resources[0]!;
   const { allocatable: otherAllocatable, used: otherUsed, amount: otherAmount } = resources[1]!;
   for (let at = 0, count = nodes.length; at < count; at++) {
@@ -46,7 +51,7 @@ function scorePair(resources: readonly ScoredResource[], nodes: Int32Array, scor
     const one = (used[node]! + amount) / room;
     const other = (otherUsed[node]! + otherAmount) / otherRoom;
     const gap = (one > 1 ? 1 : one) - (other > 1 ? 1 : other);
-    scores[at] = scoreOf(room === 0 || otherRoom === 0 ? 0 : Math.abs(gap / 2));
+    totals[at]! += weight * scoreOf(room === 0 || otherRoom === 0 ? 0 : Math.abs(gap / 2));
   }
 }
 
@@ -66,7 +71,10 @@ export const balancedAllocation: ScorePlugin = {
       case 'deviation':
         return {
           ofNode: (node) => byDeviation(resources, node, 1),
-          ofEach: resources.length === 2 ? (nodes, scores) => scorePair(resources, nodes, scores) : undefined,
+          addEach:
+            resources.length === 2
+              ? (nodes, totals, weight) => addPair(resources, nodes, totals, weight)
+              : undefined,
         };
       case 'improvement':
         return {

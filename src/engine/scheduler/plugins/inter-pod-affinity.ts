@@ -153,11 +153,17 @@ function countsAround(tallies: readonly Tally[], node: number): boolean {
 }
 
 function addAround(scores: Float64Array, nodes: Int32Array, tally: Tally): void {
-  for (let at = 0; at < nodes.length; at++) scores[at]! += tally.around(nodes[at]!);
+  const { byDomain } = tally;
+  const { domainOf } = tally.spec.topology;
+  for (let at = 0, count = nodes.length; at < count; at++) {
+    const domain = domainOf[nodes[at]!]!;
+    if (domain >= 0) scores[at]! += byDomain[domain]!;
+  }
 }
 
-/** Stretches the sums, in place, so that the lowest gives 0 and the highest 100. */
-function normalize(values: Float64Array, count: number, fromZero: boolean): void {
+/** Stretches the sums so that the lowest gives 0 and the highest 100. */
+function addStretched(totals: Float64Array, weight: number, values: Float64Array, fromZero: boolean): void {
+  const count = values.length;
   let lowest = fromZero ? 0 : Infinity;
   let highest = fromZero ? 0 : -Infinity;
   for (let at = 0; at < count; at++) {
@@ -165,10 +171,10 @@ function normalize(values: Float64Array, count: number, fromZero: boolean): void
     if (value < lowest) lowest = value;
     if (value > highest) highest = value;
   }
-  if (highest <= lowest) return void values.fill(0, 0, count);
+  if (highest <= lowest) return;
   const best = MAX_SCORE;
   for (let at = 0; at < count; at++)
-    values[at] = Math.trunc(best * ((values[at]! - lowest) / (highest - lowest)));
+    totals[at]! += weight * Math.trunc(best * ((values[at]! - lowest) / (highest - lowest)));
 }
 
 function scoredTermsOf({ affinity, antiAffinity }: Stance): Term[] {
@@ -202,12 +208,12 @@ export const podAffinityScore: ScorePlugin = {
       }),
     );
     return {
-      ofNodes(nodes, scores) {
-        scores.fill(0, 0, nodes.length);
+      addAll(nodes, totals, weight, sums) {
         const counting = tallies.filter(({ pods }) => pods > 0);
         if (counting.length === 0) return !behaviour.irrelevantScoresSkip;
-        for (const tally of counting) addAround(scores, nodes, tally);
-        normalize(scores, nodes.length, behaviour.podAffinityRangeFromZero);
+        sums.fill(0, 0, nodes.length);
+        for (const tally of counting) addAround(sums, nodes, tally);
+        addStretched(totals, weight, sums.subarray(0, nodes.length), behaviour.podAffinityRangeFromZero);
         return true;
       },
     };

@@ -59,6 +59,6 @@ export const nodeAffinityScore: ScorePlugin = {
         matchesNodeTerm(preference, table.nodes[node]!) ? weight : 0,
       );
     const weights = table.facts.fact(`preferred ${preferred.map(textOf).join()}`, weightMatched);
-    return { ofNodes: (nodes, scores) => scaleToHighest(weights, nodes, scores, false) };
+    return { addAll: (nodes, totals, weight) => scaleToHighest(weights, nodes, totals, weight, false) };
   },
 };

@@ -35,18 +35,34 @@ function checkedRequests({ demand, behaviour, profile }: PodContext): [string, n
   ];
 }
 
+/** One amount that must fit into what each node has left. */
+interface Need {
+  readonly amount: number;
+  readonly allocatable: Float64Array;
+  readonly requested: Float64Array;
+}
+
+/** Most pods have three needs (a slot, cpu and memory), and one pass over the nodes is far quicker than three. */
 function keepWithRoom(
   nodes: Int32Array,
   from: number,
   to: number,
-  amount: number,
-  allocatable: Float64Array,
-  used: Float64Array,
+  first: Need,
+  second = first,
+  third = second,
 ): number {
+  const { amount: amount1, allocatable: allocatable1, requested: requested1 } = first;
+  const { amount: amount2, allocatable: allocatable2, requested: requested2 } = second;
+  const { amount: amount3, allocatable: allocatable3, requested: requested3 } = third;
   let end = from;
   for (let at = from; at < to; at++) {
     const node = nodes[at]!;
-    if (amount <= allocatable[node]! - used[node]!) nodes[end++] = node;
+    if (
+      amount1 <= allocatable1[node]! - requested1[node]! &&
+      amount2 <= allocatable2[node]! - requested2[node]! &&
+      amount3 <= allocatable3[node]! - requested3[node]!
+    )
+      nodes[end++] = node;
   }
   return end;
 }
@@ -89,10 +105,11 @@ export const resourcesFilter: FilterPlugin = {
       if (!Number.isSafeInteger(way)) return rejectionOn(node);
       return rejections.get(way) ?? rejections.set(way, rejectionOn(node)).get(way);
     };
+    const needs: Need[] = [{ amount: 1, allocatable: maxPods, requested: podCounts }, ...checks];
     check.keep = (nodes, from, to) => {
-      let end = keepWithRoom(nodes, from, to, 1, maxPods, podCounts);
-      for (const { amount, allocatable, requested } of checks)
-        end = keepWithRoom(nodes, from, end, amount, allocatable, requested);
+      let end = to;
+      for (let at = 0; at < needs.length; at += 3)
+        end = keepWithRoom(nodes, from, end, needs[at]!, needs[at + 1], needs[at + 2]);
       return end;
     };
     return check;
@@ -104,7 +121,7 @@ type ResourceScore = (requested: number, allocatable: number) => number;
 function leastAllocated(requested: number, allocatable: number): number {
   return allocatable === 0 || requested > allocatable
     ? 0
-    : Math.floor(((allocatable - requested) * MAX_SCORE) / allocatable);
+    : (((allocatable - requested) * MAX_SCORE) / allocatable) | 0;
 }
 
 function mostAllocated(requested: number, allocatable: number): number {
@@ -168,17 +185,20 @@ export function fitScore(name: string): ScorePlugin {
         scoreOf === leastAllocated && resources.length === 2 && resources.every(({ weight }) => weight === 1);
       return {
         ofNode,
-        ofEach: isUsual ? (nodes, scores) => scorePair(resources, nodes, scores, ofNode) : undefined,
+        addEach: isUsual
+          ? (nodes, totals, weight) => addPair(resources, nodes, totals, weight, ofNode)
+          : undefined,
       };
     },
   };
 }
 
 /** The default strategy over two resources. `ofNode` scores a node that has none of one. */
-function scorePair(
+function addPair(
   resources: readonly ScoredResource[],
   nodes: Int32Array,
-  scores: Float64Array,
+  totals: Float64Array,
+  weight: number,
   ofNode: (node: number) => number,
 ): void {
   const { allocatable, used, amount } = resources[0]!;
@@ -189,6 +209,6 @@ function scorePair(
     const otherRoom = otherAllocatable[node]!;
     const total =
       leastAllocated(used[node]! + amount, room) + leastAllocated(otherUsed[node]! + otherAmount, otherRoom);
-    scores[at] = room === 0 || otherRoom === 0 ? ofNode(node) : Math.floor(total / 2);
+    totals[at]! += weight * (room === 0 || otherRoom === 0 ? ofNode(node) : total >> 1);
   }
 }

@@ -46,12 +46,11 @@ class SoftConstraint {
     this.seenInRound = new Uint32Array(this.isPerNode ? 0 : this.tally.spec.topology.domainCount);
   }
 
-  /** The more domains the candidates are in, the more each pod weighs. */
   addPenalties(nodes: Int32Array, penalties: Float64Array): void {
     const { labelDomainOf, tolerance } = this;
     const { domainOf } = this.tally.spec.topology;
     const counts = this.tally.byDomain;
-    const podWeight = Math.log(this.domainsAmong(nodes) + 2);
+    const podWeight = this.podWeightAmong(nodes);
     const count = nodes.length;
     if (this.isPerNode && this.allLabelled) {
       for (let at = 0; at < count; at++) penalties[at]! += counts[nodes[at]!]! * podWeight + tolerance;
@@ -64,6 +63,39 @@ class SoftConstraint {
       if (allLabelled || labelDomainOf[node] !== unlabelled)
         penalties[at]! += counts[domainOf[node]!]! * podWeight + tolerance;
     }
+  }
+
+  /** `addPenalties` of this and then of `other`, from 0 and in one pass. False if some node lacks a label. */
+  setPenaltiesWith(other: SoftConstraint, nodes: Int32Array, penalties: Float64Array): boolean {
+    if (!this.isPerNode || !this.allLabelled || !other.allLabelled) return false;
+    const {
+      tolerance,
+      tally: { byDomain: counts },
+    } = this;
+    const {
+      tolerance: otherTolerance,
+      tally: {
+        byDomain: otherCounts,
+        spec: {
+          topology: { domainOf },
+        },
+      },
+    } = other;
+    const podWeight = this.podWeightAmong(nodes);
+    const otherPodWeight = other.podWeightAmong(nodes);
+    for (let at = 0, count = nodes.length; at < count; at++) {
+      const node = nodes[at]!;
+      penalties[at] =
+        counts[node]! * podWeight +
+        tolerance +
+        (otherCounts[domainOf[node]!]! * otherPodWeight + otherTolerance);
+    }
+    return true;
+  }
+
+  /** The more domains the candidates are in, the more each pod weighs. */
+  private podWeightAmong(nodes: Int32Array): number {
+    return Math.log(this.domainsAmong(nodes) + 2);
   }
 
   private domainsAmong(nodes: Int32Array): number {
@@ -81,20 +113,35 @@ class SoftConstraint {
   }
 }
 
-/** Turns penalties into scores, in place: the lowest gives 100. `rounding` is 0.5 to round, or 0 to truncate. */
-function normalize(values: Float64Array, count: number, rounding: number): void {
+/** Few penalties differ, so the score of each is worked out once. */
+const scoreByPenalty = new Float64Array(64);
+
+/** Turns penalties into scores: the lowest gives 100. `rounding` is 0.5 to round, or 0 to truncate. */
+function addScores(
+  totals: Float64Array,
+  weight: number,
+  penalties: Float64Array,
+  count: number,
+  rounding: number,
+): void {
   let lowest = 2 ** 30;
   let highest = 0;
   for (let at = 0; at < count; at++) {
-    const penalty = (values[at]! + rounding) | 0;
+    const penalty = (penalties[at]! + rounding) | 0;
     if (penalty < lowest) lowest = penalty;
     if (penalty > highest) highest = penalty;
   }
-  if (highest === lowest) return void values.fill(MAX_SCORE, 0, count);
-  const best = MAX_SCORE;
+  const scores = scoreByPenalty;
+  const listed = Math.min(highest - lowest + 1, scores.length);
+  for (let above = 0; above < listed; above++) scores[above] = weight * scoreOf(above, highest);
   for (let at = 0; at < count; at++) {
-    values[at] = ((best * (highest + lowest - ((values[at]! + rounding) | 0))) / highest) | 0;
+    const above = ((penalties[at]! + rounding) | 0) - lowest;
+    totals[at]! += above < listed ? scores[above]! : weight * scoreOf(above, highest);
   }
+}
+
+function scoreOf(aboveLowest: number, highest: number): number {
+  return aboveLowest === 0 ? MAX_SCORE : ((MAX_SCORE * (highest - aboveLowest)) / highest) | 0;
 }
 
 export const spreadScore: ScorePlugin = {
@@ -113,21 +160,29 @@ export const spreadScore: ScorePlugin = {
     const softs = constraints.map((constraint) => new SoftConstraint(context, constraint, counted));
     const rounding = behaviour.spreadScoreRounded ? 0.5 : 0;
 
-    const scoreCounted = (nodes: Int32Array, scores: Float64Array): boolean => {
-      scores.fill(0, 0, nodes.length);
-      for (const soft of softs) soft.addPenalties(nodes, scores);
-      normalize(scores, nodes.length, rounding);
+    const addAll = (
+      nodes: Int32Array,
+      totals: Float64Array,
+      weight: number,
+      penalties: Float64Array,
+    ): boolean => {
+      if (softs.length !== 2 || !softs[0]!.setPenaltiesWith(softs[1]!, nodes, penalties)) {
+        penalties.fill(0, 0, nodes.length);
+        for (const soft of softs) soft.addPenalties(nodes, penalties);
+      }
+      addScores(totals, weight, penalties, nodes.length, rounding);
       return true;
     };
     const { marks, hasAll } = counted;
-    if (hasAll) return { ofNodes: scoreCounted };
+    if (hasAll) return { addAll };
     return {
       // A node that lacks a constraint's label takes no part, and scores 0.
-      ofNodes(nodes, scores) {
+      addAll(nodes, totals, weight, penalties) {
         const kept = nodes.filter((node) => marks[node]);
-        scoreCounted(kept, scores);
-        let from = kept.length;
-        for (let at = nodes.length - 1; at >= 0; at--) scores[at] = marks[nodes[at]!] ? scores[--from]! : 0;
+        const scores = new Float64Array(kept.length);
+        addAll(kept, scores, weight, penalties);
+        for (let at = 0, from = 0; at < nodes.length; at++)
+          if (marks[nodes[at]!]) totals[at]! += scores[from++]!;
         return true;
       },
     };

@@ -38,6 +38,6 @@ export const taintScore: ScorePlugin = {
         (taint) => isSoft(taint) && !isTolerated(taint, pod.spec.tolerations),
       ).length ?? 0;
     const count = table.facts.fact(`untolerated ${textOf(pod.spec.tolerations)}`, untolerated);
-    return { ofNodes: (nodes, scores) => scaleToHighest(count, nodes, scores, true) };
+    return { addAll: (nodes, totals, weight) => scaleToHighest(count, nodes, totals, weight, true) };
   },
 };

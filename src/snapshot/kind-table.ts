@@ -1,0 +1,128 @@
+import { addressOf, controllerOf, keyOf } from '../kube/reference.js';
+import type { KubeObject, Pod } from '../kube/types.js';
+import { ForkableIndex } from './forkable-index.js';
+
+/** No node can have this name. */
+export const NO_NODE = ' ';
+
+/** Sets of slots, each in the order that its objects joined it. */
+type Index = ForkableIndex<true, number>;
+
+function controllerBucket(object: KubeObject | undefined): string | undefined {
+  const owner = object && controllerOf(object);
+  return owner && addressOf(object, owner).key;
+}
+
+function nodeBucket(pod: KubeObject | undefined): string | undefined {
+  return pod && ((pod as Pod).spec.nodeName || NO_NODE);
+}
+
+function refile(index: Index, slot: number, from: string | undefined, to: string | undefined): void {
+  if (from === to) return;
+  if (from) index.delete(from, slot);
+  if (to) index.set(to, slot, true);
+}
+
+/** The objects of one kind. Each keeps a numbered slot, and the indexes hold slots, so most writes touch no index. */
+export class KindTable {
+  private readonly objects: (KubeObject | undefined)[];
+  private readonly vacant: number[];
+  /** By key, in the order that the objects arrived. */
+  private slots: Map<string, number>;
+  private sharesSlots: boolean;
+  private readonly byNamespace: Index;
+  /** By the controller's key, whatever its kind. */
+  private readonly byController: Index;
+  private readonly byNode: Index | undefined;
+
+  /** Starts as a copy of `parent`, which must not be written from then on. */
+  constructor(kind: string, parent?: KindTable) {
+    this.objects = parent?.objects.slice() ?? [];
+    this.vacant = parent?.vacant.slice() ?? [];
+    this.slots = parent?.slots ?? new Map();
+    this.sharesSlots = parent !== undefined;
+    this.byNamespace = parent?.byNamespace.fork() ?? new ForkableIndex();
+    this.byController = parent?.byController.fork() ?? new ForkableIndex();
+    this.byNode = kind === 'Pod' ? (parent?.byNode?.fork() ?? new ForkableIndex()) : undefined;
+  }
+
+  get size(): number {
+    return this.slots.size;
+  }
+
+  at(key: string): KubeObject | undefined {
+    const slot = this.slots.get(key);
+    return slot === undefined ? undefined : this.objects[slot];
+  }
+
+  all(): KubeObject[] {
+    return this.inSlots(this.slots.values());
+  }
+
+  some(test: (object: KubeObject) => boolean): boolean {
+    for (const slot of this.slots.values()) if (test(this.objects[slot]!)) return true;
+    return false;
+  }
+
+  inNamespace(namespace: string): KubeObject[] {
+    return this.inSlots(this.byNamespace.bucket(namespace).keys());
+  }
+
+  onNode(nodeName: string): KubeObject[] {
+    return this.byNode ? this.inSlots(this.byNode.bucket(nodeName).keys()) : [];
+  }
+
+  underController(key: string): KubeObject[] {
+    return this.inSlots(this.byController.bucket(key).keys());
+  }
+
+  /** The objects that `other` does not hold in this very form. */
+  without(other: KindTable): KubeObject[] {
+    const { objects } = this;
+    const found: KubeObject[] = [];
+    for (let slot = 0; slot < objects.length; slot++) {
+      const object = objects[slot];
+      if (object !== other.objects[slot] && object && other.at(keyOf(object)) !== object) found.push(object);
+    }
+    return found;
+  }
+
+  /** Puts `after` under the key, or with none, removes what is there. Gives what was there. */
+  swap(key: string, after: KubeObject | undefined): KubeObject | undefined {
+    const slot = this.slots.get(key) ?? (after && this.claimSlot(key));
+    if (slot === undefined) return undefined;
+    const before = this.objects[slot];
+    this.objects[slot] = after;
+    if (!after) this.vacate(key, slot);
+    // One key has one namespace, and most writes leave the owners alone.
+    if (!before || !after)
+      refile(this.byNamespace, slot, before?.metadata.namespace, after?.metadata.namespace);
+    if (before?.metadata.ownerReferences !== after?.metadata.ownerReferences)
+      refile(this.byController, slot, controllerBucket(before), controllerBucket(after));
+    if (this.byNode) refile(this.byNode, slot, nodeBucket(before), nodeBucket(after));
+    return before;
+  }
+
+  private inSlots(slots: Iterable<number>): KubeObject[] {
+    const found: KubeObject[] = [];
+    for (const slot of slots) found.push(this.objects[slot]!);
+    return found;
+  }
+
+  private claimSlot(key: string): number {
+    const slot = this.vacant.pop() ?? this.objects.push(undefined) - 1;
+    this.ownSlots().set(key, slot);
+    return slot;
+  }
+
+  private vacate(key: string, slot: number): void {
+    this.ownSlots().delete(key);
+    this.vacant.push(slot);
+  }
+
+  private ownSlots(): Map<string, number> {
+    if (this.sharesSlots) this.slots = new Map(this.slots);
+    this.sharesSlots = false;
+    return this.slots;
+  }
+}
