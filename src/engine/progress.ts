@@ -10,11 +10,14 @@ const PASSIVE_KINDS = new Set(['Event', 'Lease', 'PodDisruptionBudget']);
 /** Unread changes keep old objects alive. */
 const MAX_UNREAD = 2048;
 
-interface Sighting {
-  readonly change: Change;
-  readonly atMs: number;
-  /** For a pod: how many unfinished pods its node then had. */
-  readonly neighbours: number;
+/** A class, as those of `kube/copies.ts` are: in the old space, it would keep every passing version of a pod alive. */
+class Sighting {
+  constructor(
+    readonly change: Change,
+    readonly atMs: number,
+    /** For a pod: how many unfinished pods its node then had. */
+    readonly neighbours: number,
+  ) {}
 }
 
 /** The states that one object has been in. */
@@ -93,7 +96,7 @@ export class Progress {
     ) {
       return;
     }
-    if (this.unread.push({ change, atMs: this.cluster.nowMs, neighbours }) >= MAX_UNREAD) this.catchUp();
+    if (this.unread.push(new Sighting(change, this.cluster.nowMs, neighbours)) >= MAX_UNREAD) this.catchUp();
   }
 
   private neighboursOn(nodeName: string | undefined): number {

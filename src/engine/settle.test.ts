@@ -9,7 +9,8 @@ import { settle, settleTimed, STALL_AFTER_MS } from './settle.js';
 test('a steady cluster is idle, and its clock stays', () => {
   const cluster = running(nodes(2), [workload('Deployment', 'web')]);
   const { nowMs } = cluster;
-  expect(settleTimed(cluster)).toEqual({ end: 'idle', lastProgressMs: nowMs });
+  const { end, lastProgressMs } = settleTimed(cluster);
+  expect([end, lastProgressMs]).toEqual(['idle', nowMs]);
   expect(cluster.nowMs).toBe(nowMs);
 });
 

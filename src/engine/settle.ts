@@ -17,10 +17,17 @@ export interface SettleOptions {
   readonly until?: () => boolean;
 }
 
-export interface Settled {
-  readonly end: SettleEnd;
+/** A class, since V8 puts a literal's getter in the old space, where it would keep a run's unread changes alive. */
+export class Settled {
+  constructor(
+    readonly end: SettleEnd,
+    private readonly progress: Progress,
+  ) {}
+
   /** When the cluster last got into a state that it had not been in. A stalled run's clock is well past this. */
-  readonly lastProgressMs: number;
+  get lastProgressMs(): number {
+    return this.progress.lastMs;
+  }
 }
 
 /** Users can set waits longer than any fixed timeout, and sitting one out is not a stall. */
@@ -68,12 +75,7 @@ export function settleTimed(cluster: Cluster, { until }: SettleOptions = {}): Se
   };
   try {
     const end = cluster.run({ until: shouldStop });
-    return {
-      end: stalled ? 'stalled' : end === 'reached' ? end : 'idle',
-      get lastProgressMs() {
-        return progress.lastMs;
-      },
-    };
+    return new Settled(stalled ? 'stalled' : end === 'reached' ? end : 'idle', progress);
   } finally {
     unsubscribe();
   }

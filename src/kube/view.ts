@@ -56,8 +56,10 @@ export function toView(whole: Json, { origin, pool = new Map(), reload }: ViewOp
   return (backing.read = laidOut(projected));
 }
 
-function laidOut(view: KubeObject): KubeObject {
+/** Takes the view over: it may change it. */
+function laidOut(view: Backed): KubeObject {
   const metadata = new MetadataCopy(view.metadata);
+  if (!view.spec || !view.status) return Object.assign(view, { metadata });
   if (!isKind(view, 'Pod')) return withMetadata(view, metadata);
   return withParts<Pod>(view, metadata, new PodSpecCopy(view.spec), new PodStatusCopy(view.status));
 }
