@@ -10,6 +10,7 @@ function requesting(keys, reusable = true, hasReplicas = false) {
       plans.push({
         reusable,
         open: true,
+        estimatedBytes: 2 ** 20,
         close() {
           this.open = false;
         },
@@ -32,10 +33,10 @@ it('keeps the first plan of a pod that has replicas', () => {
 });
 
 it('closes the stalest plans once it is full, and keeps one that is in use', () => {
-  const keys = Array.from({ length: 20_000 }, (_, index) => [String(index), 'busy']).flat();
+  const keys = Array.from({ length: 1000 }, (_, index) => [String(index), 'busy']).flat();
   const { made, open } = requesting(keys, true, true);
-  expect(made).toBe(20_001);
-  expect(open).toBeLessThanOrEqual(12_288);
+  expect(made).toBe(1001);
+  expect(open).toBeLessThanOrEqual(385);
 });
 
 it('never hands out twice a plan that serves once', () => {

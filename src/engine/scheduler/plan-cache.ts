@@ -1,34 +1,43 @@
 import type { Plan } from './plan.js';
 
-/** Enough for every workload of the largest cluster, where each plan holds a count for each node: about 250 MB. */
-const MAX_PLANS = 12_288;
+/** Enough for a plan for each workload of the largest cluster, if its pods find room. */
+const MAX_BYTES = 384 * 2 ** 20;
+const MAX_REMEMBERED_KEYS = 16_384;
+
+interface Kept {
+  readonly plan: Plan;
+  usedAt: number;
+  bytes: number;
+}
 
 /**
  * Every open plan takes memory and makes its neighbours dearer to count, and many serve one pod only, as those of a
  * StatefulSet do. So unless its pod is known to have replicas, a plan is kept only once its key has come up twice.
  */
 export class PlanCache {
-  private readonly kept = new Map<string, { readonly plan: Plan; usedAt: number }>();
+  private readonly kept = new Map<string, Kept>();
   private readonly seenKeys = new Set<string>();
-  private latest: { readonly key: string; readonly plan: Plan } | undefined;
+  /** The plan that was last handed out is one of these two. */
+  private onTrial: { readonly key: string; readonly plan: Plan } | undefined;
+  private lastKept: Kept | undefined;
   private requests = 0;
+  private bytes = 0;
 
   get(key: string, hasReplicas: boolean, make: () => Plan): Plan {
-    const { latest, seenKeys } = this;
-    const again = latest?.key === key && latest.plan.reusable ? latest.plan : undefined;
-    if (!again) latest?.plan.close();
-    this.latest = undefined;
+    const { onTrial, seenKeys } = this;
+    const again = onTrial?.key === key && onTrial.plan.reusable ? onTrial.plan : undefined;
+    if (!again) onTrial?.plan.close();
+    this.onTrial = undefined;
+    this.weighLastKept();
     const known = this.kept.get(key);
-    if (known) {
-      known.usedAt = ++this.requests;
-      return known.plan;
-    }
-    const plan = again ?? make();
-    if (plan.reusable && (hasReplicas || again || seenKeys.has(key))) {
-      this.keep(key, plan);
+    const plan = known?.plan ?? again ?? make();
+    if (known || (plan.reusable && (hasReplicas || again || seenKeys.has(key)))) {
+      this.lastKept = known ?? { plan, usedAt: 0, bytes: 0 };
+      this.lastKept.usedAt = ++this.requests;
+      if (!known) this.kept.set(key, this.lastKept);
     } else {
-      this.latest = { key, plan };
-      if (seenKeys.size >= MAX_PLANS) seenKeys.clear();
+      this.onTrial = { key, plan };
+      if (seenKeys.size >= MAX_REMEMBERED_KEYS) seenKeys.clear();
       seenKeys.add(key);
     }
     return plan;
@@ -37,18 +46,25 @@ export class PlanCache {
   clear(): void {
     for (const { plan } of this.kept.values()) plan.close();
     this.kept.clear();
-    this.latest?.plan.close();
-    this.latest = undefined;
+    this.onTrial?.plan.close();
+    this.onTrial = this.lastKept = undefined;
+    this.bytes = 0;
   }
 
-  private keep(key: string, plan: Plan): void {
-    const { kept } = this;
-    kept.set(key, { plan, usedAt: ++this.requests });
-    if (kept.size <= MAX_PLANS) return;
-    const stalestFirst = [...kept].sort((left, right) => left[1].usedAt - right[1].usedAt);
-    for (const [staleKey, stale] of stalestFirst.slice(0, MAX_PLANS / 4)) {
-      stale.plan.close();
-      kept.delete(staleKey);
+  /** A plan grows as it is used, so it is weighed after each use. */
+  private weighLastKept(): void {
+    const { lastKept, kept } = this;
+    if (!lastKept) return;
+    this.lastKept = undefined;
+    const bytes = lastKept.plan.estimatedBytes;
+    this.bytes += bytes - lastKept.bytes;
+    lastKept.bytes = bytes;
+    if (this.bytes <= MAX_BYTES) return;
+    for (const [key, stalest] of [...kept].sort((left, right) => left[1].usedAt - right[1].usedAt)) {
+      if (this.bytes <= MAX_BYTES * 0.75) return;
+      stalest.plan.close();
+      kept.delete(key);
+      this.bytes -= stalest.bytes;
     }
   }
 }

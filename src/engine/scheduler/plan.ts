@@ -14,6 +14,11 @@ import { screen, type Screening } from './screening.js';
 import { Sieve, type PreparedFilter } from './sieve.js';
 import type { Tally } from './tally.js';
 
+const FIXED_BYTES = 8192;
+const DEAD_END_BYTES_PER_NODE = 64;
+/** For its scores and its filters together. */
+const CACHE_BYTES_PER_NODE = 24;
+
 export interface WeightedScorer {
   readonly name: string;
   readonly weight: number;
@@ -117,6 +122,14 @@ export class Plan {
   /** Changes whenever a count that it reads does. */
   get talliesVersion(): number {
     return sumOf(this.tallies, ({ version }) => version);
+  }
+
+  /** Roughly what it keeps alive. A tally that other plans share counts in full. */
+  get estimatedBytes(): number {
+    const perNode = (this.deadEnd ? DEAD_END_BYTES_PER_NODE : 0) + (this.ownScore ? CACHE_BYTES_PER_NODE : 0);
+    return (
+      FIXED_BYTES + perNode * this.table.size + sumOf(this.tallies, ({ byDomain }) => byDomain.byteLength)
+    );
   }
 
   /** The first filter to reject the node, with nothing cached. A few releases add the reasons of all later ones. */
