@@ -1,7 +1,8 @@
 import type { Metadata, Pod, PodSpec } from './types.js';
 
 /**
- * Copies of the parts that each write to a pod replaces. Change one only before it is stored.
+ * Copies of the parts that each write to a pod replaces. Change one only before it is stored. A field that it
+ * lacks is there as undefined, so spreading one over defaults would clear them.
  *
  * Every field is set, so that all copies of a part share a hidden class. They are classes because V8 would see that
  * what a literal makes during loading lives long, and from then on put each passing copy straight into the old space.

@@ -99,3 +99,8 @@ it('leaves a capture as it is', () => {
   const { snapshot } = recaptured(running(nodes(3), [web('Deployment'), web('DaemonSet')]));
   expect(bringUp(snapshot).snapshot).toBe(snapshot);
 });
+
+it('gives a bound pod without a status a start time and running containers', () => {
+  const { status } = up(...nodes(3), ...bare()).store.get('Pod', 'web-0', 'default')!;
+  expect(status).toMatchObject({ startTime: expect.any(String), containerStatuses: [{ ready: true }] });
+});

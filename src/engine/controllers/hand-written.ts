@@ -47,7 +47,8 @@ export function completePodStatus(cluster: Cluster, pod: Pod): void {
       'A pod that names its node, and whose status does not say otherwise, is running and Ready.',
     );
     const running = runningStatus(nowMs, pod);
-    status = { ...running, ...status, phase, conditions: running.conditions };
+    const { startTime = running.startTime, containerStatuses: stated = running.containerStatuses } = status;
+    status = { ...status, phase, startTime, containerStatuses: stated, conditions: running.conditions };
   }
   if ((silent || isReady(pod)) && isNodeDown(store.get('Node', pod.spec.nodeName))) {
     const conditions = withCondition(status.conditions, { type: 'Ready', status: 'False' }, now);

@@ -190,8 +190,6 @@ export class ReplicaSetController implements Component {
     const left = sameOwner ? joined : from === undefined ? undefined : this.ledgers.get(from);
     if (left && before) count(left, before, -1);
     if (joined) count(joined, after!, 1);
-    // The set gave the pod up when it began to stop.
-    if (!after && !isActive(before!)) return;
     if (from !== undefined && from !== to) this.cluster.markDirty(ReplicaSetController, from);
     if (to !== undefined) this.cluster.markDirty(ReplicaSetController, to);
   }

@@ -256,7 +256,7 @@ export class NodeTable {
   /** A pod that begins to stop takes the same room as before. */
   private regroup(node: number, before: Resident, after: Resident): void {
     const residents = this.residents[node]!;
-    this.residents[node] = residents.with(residents.indexOf(before), after);
+    this.residents[node] = residents.toSpliced(residents.indexOf(before), 1).concat(after);
     this.census.count(before.group, node, -1, 'real');
     this.census.count(after.group, node, 1, 'real');
     this.touch(node);
