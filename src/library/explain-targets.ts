@@ -42,6 +42,6 @@ function podOfAbsentWorkload(
 /** The decisions on what kubectl would take the words for. */
 export function explainTargets(cluster: Cluster, words: readonly string[], selection: Selection): Decision[] {
   const standIn = podOfAbsentWorkload(cluster, words, selection.namespace);
-  const targets = standIn ? [standIn] : findTargets(cluster.store, words, selection, 'Pod');
+  const targets = standIn ? [standIn] : findTargets(cluster, words, selection, 'Pod');
   return targets.flatMap((target) => explainTarget(cluster, target));
 }

@@ -107,8 +107,7 @@ export function buildCluster(recipe: Recipe, { durations, unsettled, running }: 
   if (nodeCount !== undefined) growCluster(cluster, nodeCount);
   for (const manifest of manifests) applyManifest(cluster, manifest, namespace);
   for (const target of deletions) {
-    for (const object of findTargets(cluster.store, [target], { namespace }))
-      deleteObject(cluster, refOf(object));
+    for (const object of findTargets(cluster, [target], { namespace })) deleteObject(cluster, refOf(object));
   }
   const mayPlaceMore = nodeCount !== undefined && cluster.store.list('Pod').some(isUnscheduled);
   if ((manifests.length + deletions.length > 0 || mayPlaceMore) && !unsettled) settle(cluster);

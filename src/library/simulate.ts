@@ -39,7 +39,7 @@ function rollout(recipe: Recipe, options: Rollout): SimulateResult {
   if (!workload?.includes('/'))
     throw new InputError('simulate: workload must be KIND/NAME, such as deployment/web');
   const cluster = buildCluster(recipe, { ...BUILD_FOR.rollout, durations: { podTimeMs } });
-  const [target] = findTargets(cluster.store, [workload], { namespace });
+  const [target] = findTargets(cluster, [workload], { namespace });
   const overrides = { maxUnavailable: maxUnavailable?.toString(), maxSurge: maxSurge?.toString(), restart };
   return resultOf(cluster, simulateRollout(cluster, { ...overrides, workload: refOf(target!) }));
 }
@@ -52,7 +52,7 @@ function upgrade(recipe: Recipe, { to, maxUnavailable, podTimeMs, rebootMs }: Up
 function images(recipe: Recipe, options: Images): SimulateResult {
   if (!options.node) throw new InputError('simulate: node must be the name of a node');
   const cluster = buildCluster(recipe, BUILD_FOR.images);
-  const [node] = findTargets(cluster.store, ['node', options.node], {});
+  const [node] = findTargets(cluster, ['node', options.node], {});
   return resultOf(cluster, simulateImages(cluster, { ...options, node: node!.metadata.name }));
 }
 

@@ -1,9 +1,12 @@
+import type { Cluster } from '../engine/cluster.js';
 import { InputError } from '../kube/errors.js';
 import { kindInfo, kindNamed } from '../kube/kinds.js';
+import { redactText } from '../kube/redact.js';
 import { keyOf } from '../kube/reference.js';
 import { matchesSelector, parseSelector } from '../kube/selectors.js';
 import type { KubeObject } from '../kube/types.js';
 import { listOf } from '../kube/wording.js';
+import { skipOf } from '../snapshot/lost-objects.js';
 import type { ObjectSet } from '../snapshot/object-set.js';
 import type { NotChecked } from '../snapshot/snapshot.js';
 
@@ -31,7 +34,7 @@ function kindFor(objects: ObjectSet, word: string): string {
 
 /** Without `-n`, the one in `default` is meant; or the only one of that name, since a capture has no current namespace. */
 function named(
-  objects: ObjectSet,
+  { store: objects, snapshot }: Cluster,
   kind: string,
   name: string,
   { namespace, allNamespaces }: Selection,
@@ -49,6 +52,8 @@ function named(
     const problem = namespace === undefined ? 'is in several namespaces' : `is not in namespace ${namespace}`;
     throw new InputError(`${kind} "${name}" ${problem}`, `It is in ${namespaces}: choose with -n.`);
   }
+  const skip = skipOf(snapshot, kind, name);
+  if (skip) throw new InputError(`${skip.source} could not be read: ${redactText(skip.reason)}`);
   const similar = all.filter(({ metadata }) => metadata.name.includes(name)).map(keyOf);
   throw new InputError(
     `${kind} "${name}" is not in the source`,
@@ -74,11 +79,12 @@ function selected(
 
 /** The objects that kubectl would take the words for: `KIND NAME...`, `KIND/NAME...`, or `KIND` with a selection. */
 export function findTargets(
-  objects: ObjectSet,
+  cluster: Cluster,
   words: readonly string[],
   flags: Selection,
   defaultKind?: string,
 ): KubeObject[] {
+  const objects = cluster.store;
   const [first = defaultKind ?? '', ...others] = words;
   if (first.includes('/')) {
     return words.flatMap((word) => {
@@ -86,14 +92,14 @@ export function findTargets(
       if (path.length < 1 || path.length > 2)
         throw new InputError(`"${word}" is not KIND/NAME or KIND/NAMESPACE/NAME`);
       const scope = path.length === 2 ? { namespace: path[0] } : flags;
-      return named(objects, kindFor(objects, kind), path.at(-1)!, scope);
+      return named(cluster, kindFor(objects, kind), path.at(-1)!, scope);
     });
   }
   const bareNames =
     defaultKind !== undefined && (!kindNamed(first) || objects.get(defaultKind, first) !== undefined);
   const kind = bareNames ? defaultKind : kindFor(objects, first);
   const names = bareNames ? words : others;
-  if (names.length > 0) return names.flatMap((name) => named(objects, kind, name, flags));
+  if (names.length > 0) return names.flatMap((name) => named(cluster, kind, name, flags));
   if (flags.selector !== undefined || flags.allNamespaces || flags.namespace !== undefined)
     return selected(objects, kind, flags);
   throw new InputError(`which ${kind}?`, 'Give its name, or select some with -l, -n or -A.');

@@ -17,6 +17,7 @@ import { isFinished, isReady, isUnscheduled, isStaticPod } from '../kube/pods.js
 import { controllerOf, describeRef, refTo } from '../kube/reference.js';
 import { formatDuration, SECOND_MS } from '../kube/time.js';
 import { countOf, listOf } from '../kube/wording.js';
+import { lostObjectsDoubt } from '../snapshot/lost-objects.js';
 import { aftermathOf, Successors } from './drain-aftermath.js';
 import { drainGaps } from './drain-gaps.js';
 import { recordOf, type Blocker, type Outcome, type Simulation } from './simulation.js';
@@ -155,8 +156,10 @@ function judge(
   const verb = nodes.length > 1 ? 'drain' : 'drains';
   const success = `${listOf(nodes)} ${verb} in ${formatDuration(endMs - startMs)}, evicting ${countOf(evicted.length, 'pod')}.`;
   const { partial } = fork.snapshot;
+  const lost = lostObjectsDoubt(fork.snapshot);
   const all = [
     ...(partial ? [`${partial.reason}.`] : []),
+    ...(lost ? [`${lost}.`] : []),
     ...doubts,
     ...(stranded && lacksNodes(fork) ? ['The source lacks nodes that could take the evicted pods.'] : []),
   ];

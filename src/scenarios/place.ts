@@ -8,6 +8,7 @@ import { checkMemory } from '../kube/limits.js';
 import { describeRef, keyOf, refOf } from '../kube/reference.js';
 import type { Pod } from '../kube/types.js';
 import { countOf } from '../kube/wording.js';
+import { lostObjectsDoubt } from '../snapshot/lost-objects.js';
 import { applySupporting, hasPods, podSourceOf, type PodSource } from './manifest-pods.js';
 import { describeMiss } from './obstacle-wording.js';
 import { isUndecided, missesOf } from './obstacles.js';
@@ -117,11 +118,11 @@ export function simulatePlace(
   const record = recordOf(fork, fork.nowMs);
   const placed = sumOf(Object.values(record.podsPerNode), (pods) => pods);
   const preempted = record.timeline.filter(({ reason }) => reason === 'Preempted').length;
-  const { partial } = cluster.snapshot;
-  const outcome = leftovers.pending.length > 0 ? 'stalled' : partial ? 'inconclusive' : 'completed';
+  const doubt = cluster.snapshot.partial?.reason ?? lostObjectsDoubt(cluster.snapshot);
+  const outcome = leftovers.pending.length > 0 ? 'stalled' : doubt ? 'inconclusive' : 'completed';
   const summary = [
     `Placed ${placed.toLocaleString('en-US')} of ${countOf(wanted, 'pod')}${preempted > 0 ? `, preempting ${preempted}` : ''}.`,
-    ...(outcome === 'inconclusive' ? [`The real cluster may have less room: ${partial?.reason}`] : []),
+    ...(outcome === 'inconclusive' ? [`The real cluster may have less room: ${doubt}`] : []),
   ].join(' ');
   const details = describeSpread(record.podsPerNode);
   return {

@@ -24,6 +24,7 @@ import { isKind } from '../kube/kinds.js';
 import { describeRef, refOf, type ObjectRef } from '../kube/reference.js';
 import { SECOND_MS } from '../kube/time.js';
 import { countOf, listOf } from '../kube/wording.js';
+import { lostObjectsDoubt } from '../snapshot/lost-objects.js';
 import type { NotChecked } from '../snapshot/snapshot.js';
 import { overrideStrategy, type StrategyOverrides } from './rollout-strategy.js';
 import { finishedVerdict, forecastVerdict, stalledVerdict, type Verdict } from './rollout-verdicts.js';
@@ -93,7 +94,9 @@ function run(fork: Cluster, workload: Rollable, underWay: boolean): Verdict {
   if (unseen > 0 && !isKind(workload, 'Deployment')) {
     return forecast(unseenPods, effort.waves > 0 ? elapsedMs / effort.waves : undefined);
   }
-  const doubt = fork.snapshot.partial?.reason ?? (unseen > 0 ? `The source lacks ${unseenPods}` : undefined);
+  const doubt =
+    fork.snapshot.partial?.reason ??
+    (unseen > 0 ? `The source lacks ${unseenPods}` : lostObjectsDoubt(fork.snapshot));
   return finishedVerdict(workload, underWay, effort, doubt);
 }
 

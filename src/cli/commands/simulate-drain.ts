@@ -53,7 +53,7 @@ async function run(words: readonly string[], flags: Flags): Promise<void> {
   if (words.length === 0 && selector === undefined)
     throw new InputError('no node to drain', 'Name a node, or select some with -l.');
   const cluster = await openCluster(flags, { ...BUILD_FOR.drain, durations: durationsFrom(flags) });
-  const targets = findTargets(cluster.store, words, { selector }, 'Node');
+  const targets = findTargets(cluster, words, { selector }, 'Node');
   const other = targets.find((target) => !isKind(target, 'Node'));
   if (other) throw new InputError(`only nodes can be drained, and ${other.metadata.name} is a ${other.kind}`);
   const simulation = simulateDrain(cluster, {

@@ -96,7 +96,7 @@ function scheduleOf(flags: Flags): PruneSchedule | undefined {
 
 async function run(words: string[], flags: Flags): Promise<void> {
   const cluster = await openCluster(flags, BUILD_FOR.images);
-  const [node, ...others] = findTargets(cluster.store, words, {}, 'Node');
+  const [node, ...others] = findTargets(cluster, words, {}, 'Node');
   if (node?.kind !== 'Node' || others.length > 0) throw new InputError('simulate images takes one node');
   const simulation = simulateImages(cluster, {
     node: node.metadata.name,
@@ -129,7 +129,11 @@ export function define(command: Command): void {
       parser(image),
     )
     .option('--disk-used <amount>', 'how full the image disk is now, such as 82% or 98Gi', parser(diskUsed))
-    .option('--disk-size <size>', "its size (default: the node's ephemeral storage)", parser(size))
+    .option(
+      '--disk-size <size>',
+      "its size (default: from the node's stats, else its ephemeral storage)",
+      parser(size),
+    )
     .option(
       '--disk-growth <rate>',
       'how fast data other than images grows, such as 2Gi/d',

@@ -24,7 +24,7 @@ interface Flags extends SimulationFlags, TimingFlags, SelectionFlags {
 
 async function run(words: readonly string[], flags: Flags): Promise<void> {
   const cluster = await openCluster(flags, { ...BUILD_FOR.rollout, durations: durationsFrom(flags) });
-  const targets = findTargets(cluster.store, words, flags);
+  const targets = findTargets(cluster, words, flags);
   if (targets.length > 1) {
     throw new InputError('one workload rolls at a time', `Choose one of ${listOf(targets.map(keyOf))}.`);
   }
