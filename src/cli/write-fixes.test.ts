@@ -43,3 +43,8 @@ it('writes through no link that it finds there, and keeps what a script saved', 
   expect(readFileSync(join(outside, 'canary'), 'utf8')).toBe('untouched');
   expect(readdirSync(fixes)).toEqual([findings[0]!.id]);
 });
+
+it('says so if its folder is a file', async () => {
+  const file = join(folderOf({ fixes: 'text' }), 'fixes');
+  await expect(writeFixes(file, findingsFor('web'))).rejects.toThrow('it is a file');
+});

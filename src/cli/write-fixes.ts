@@ -1,5 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -90,6 +99,8 @@ function moveInto(from: string, to: string): void {
  * are written: half a script would still run.
  */
 export async function writeFixes(directory: string, findings: readonly Finding[]): Promise<number> {
+  if (existsSync(directory) && !statSync(directory).isDirectory())
+    throw new InputError(`cannot write the fixes to ${directory}: it is a file, and not a folder`);
   const staging = join(directory, `.kubedouble-${randomUUID()}.tmp`);
   const remove = (): void => {
     if (existsSync(staging)) rmSync(staging, { recursive: true });

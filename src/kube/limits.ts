@@ -9,6 +9,8 @@ export const MAX_NESTING = 200;
 export const RUN_LIMITS = {
   nodes: 20_000,
   pods: 200_000,
+  /** On one node, in `simulate images` or one step of a scenario. */
+  newImages: 5000,
   /** A run may take this many, and the next figure more for each pod and node. */
   events: 1_000_000,
   eventsPerObject: 100,

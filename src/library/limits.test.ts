@@ -6,8 +6,7 @@ import { MAX_BODY_BYTES } from '../apiserver/http.js';
 import { MAX_NESTING, RUN_LIMITS } from '../kube/limits.js';
 import { MAX_DURATION_YEARS } from '../kube/time.js';
 import { MAX_ALIAS_USES } from '../playbook/parse.js';
-import { MAX_REPEATS } from '../playbook/schema.js';
-import { MAX_ARRIVING_IMAGES } from '../scenarios/images.js';
+import { MAX_IMAGE_COUNT, MAX_REPEATS } from '../playbook/schema.js';
 import { MAX_PLACED_PODS } from '../scenarios/place.js';
 import { formatSize, LIMITS, MIB } from '../sources/limits.js';
 import { fileOf, loadStdin } from '../testing/files.js';
@@ -38,7 +37,7 @@ it('has a row in docs/limits.md for each limit, with the figures of the code', (
     Nodes: ['nodes'],
     'Replicas and pods': ['pods'],
     'Pods of `simulate place`': ['placedPods'],
-    'New images of `simulate images`': ['images'],
+    'New images on a node': ['newImages', 'imageCount'],
     'A duration': ['years'],
     'Simulated events': ['events', 'eventsPerObject'],
     'Simulated steps': ['steps', 'stepsPerObject'],
@@ -50,7 +49,7 @@ it('has a row in docs/limits.md for each limit, with the figures of the code', (
     repeats: MAX_REPEATS,
     bodyBytes: MAX_BODY_BYTES,
     placedPods: MAX_PLACED_PODS,
-    images: MAX_ARRIVING_IMAGES,
+    imageCount: MAX_IMAGE_COUNT,
     years: MAX_DURATION_YEARS,
   };
   const figureOf = (key: keyof typeof all) =>

@@ -14,6 +14,10 @@ it.each([
   [step('    at: 5'), 'f:4: steps[0].at: expected a duration'],
   [step('    wait: soon'), 'f:4: steps[0].wait: expected'],
   [step('    cordon: a\n    drain: a'), 'f:5: steps[0].drain: a step takes one action'],
+  [
+    step('    addImages: {nodes: a, images: [{name: a, size: 1k, count: 1000}]}\n    repeat: 6'),
+    'f:4: steps[0].addImages: with its repeats, it passes the limit of 5,000 new images',
+  ],
   [step('    repeat: 2'), 'f:4: steps[0].repeat: there is no action'],
   [
     step('    expect:\n      - took: {max: 1s}\n      - count: {kind: Pod}'),

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { RUNTIMES } from '../engine/kubelet/runtimes.js';
+import { sumOf } from '../kube/collections.js';
 import { RUN_LIMITS } from '../kube/limits.js';
+import { countOf } from '../kube/wording.js';
 import { SEVERITIES } from '../rules/finding.js';
 import { anyMap, duration, labels, matcher, name, nodeNames, quantity, scope, target } from './fields.js';
 
 const MAX_GROUP_SIZE = RUN_LIMITS.nodes;
 export const MAX_REPEATS = 100_000;
+export const MAX_IMAGE_COUNT = 1000;
 
 const manifest = z.looseObject({ kind: name, metadata: anyMap }).meta({ id: 'manifest' });
 
@@ -13,7 +16,11 @@ const image = z
   .strictObject({
     name: name.describe('With count, ${i} in it becomes 1, 2, 3...'),
     size: quantity.describe('As the runtime reports it, shared layers included.'),
-    count: z.int().min(1).max(1000).optional(),
+    count: z
+      .int()
+      .min(1)
+      .max(MAX_IMAGE_COUNT, `the limit is ${countOf(MAX_IMAGE_COUNT, 'image')} for one entry`)
+      .optional(),
     layers: z
       .record(z.string(), quantity)
       .optional()
@@ -182,6 +189,12 @@ const step = z
     if (second) complain(second, `a step takes one action, and this one also has ${first}`);
     if (!first && each.repeat !== undefined) complain('repeat', 'there is no action to repeat');
     if (each.repeat === undefined && each.every !== undefined) complain('every', 'it needs repeat');
+    const newImages = sumOf(each.addImages?.images ?? [], ({ count = 1 }) => count) * (each.repeat ?? 1);
+    if (newImages > RUN_LIMITS.newImages)
+      complain(
+        'addImages',
+        `with its repeats, it passes the limit of ${countOf(RUN_LIMITS.newImages, 'new image')} on a node`,
+      );
   });
 
 export const scenarioSchema = z

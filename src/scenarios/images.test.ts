@@ -1,5 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { Cluster } from '../engine/cluster.js';
+import type { Json } from '../kube/json.js';
 import { DAY_MS, HOUR_MS } from '../kube/time.js';
+import { snapshotOf } from '../snapshot/builder.js';
 import { nodeWithImages } from '../testing/kubelet.js';
 import { clusterOf, node, pod } from '../testing/objects.js';
 import { simulateImages, type ImagesOptions } from './images.js';
@@ -107,4 +110,41 @@ describe('simulateImages', () => {
   ])('refuses %j', (options, message) => {
     expect(() => simulate(options)).toThrow(message);
   });
+});
+
+describe("with the kubelet's own answers in the source", () => {
+  function simulateWith(config: Json, options: Omit<ImagesOptions, 'node'> = {}) {
+    const imageFs = { capacityBytes: 100e9, availableBytes: 29e9 };
+    const snapshot = {
+      ...snapshotOf([nodeWithImages('a', { 'r.example/old:1': 9000 })]),
+      nodeStats: new Map([['a', { runtime: { imageFs } }]]),
+      kubeletConfigs: new Map([['a', config]]),
+    };
+    const { outcome, timeline } = simulateImages(Cluster.from(snapshot), { node: 'a', ...options });
+    return [outcome, timeline.some(({ reason }) => reason === 'ImagesRemoved')];
+  }
+  const EAGER = { imageGCHighThresholdPercent: 70, imageGCLowThresholdPercent: 65, port: 10250 };
+
+  it('takes the disk and the thresholds from them', () => {
+    expect(simulateWith({})).toEqual(['completed', false]);
+    expect(simulateWith(EAGER)).toEqual(['completed', true]);
+  });
+
+  it('lets what is given outrank them', () => {
+    expect(simulateWith(EAGER, { diskUsed: { percent: 50 } })).toEqual(['completed', false]);
+    expect(simulateWith(EAGER, { kubelet: { imageGCHighThresholdPercent: 90 } })).toEqual([
+      'completed',
+      false,
+    ]);
+  });
+
+  it('falls back on the defaults if the settings are damaged', () => {
+    expect(simulateWith({ ...EAGER, imageMinimumGCAge: 7 })).toEqual(['completed', false]);
+  });
+});
+
+it('refuses an eviction signal that no kubelet knows', () => {
+  expect(() => simulate({ kubelet: { evictionHard: { 'imagefs.availble': '25%' } } })).toThrow(
+    /imagefs\.available.*found "imagefs\.availble"/,
+  );
 });

@@ -2,30 +2,27 @@ import type { Cluster } from '../engine/cluster.js';
 import { canonicalName, findImage, type ImageSpec } from '../engine/kubelet/image-store.js';
 import {
   addImages,
-  configureKubelet,
-  describeDisk,
   imagesOn,
   isNodeDown,
   setRuntime,
   type KubeletSettings,
 } from '../engine/kubelet/operations.js';
-import { amountIn } from '../engine/kubelet/qos.js';
 import { reportedRuntime, type Runtime } from '../engine/kubelet/runtimes.js';
 import { digestOf } from '../engine/random.js';
 import { sumOf } from '../kube/collections.js';
 import { InputError } from '../kube/errors.js';
 import { repositoryOf } from '../kube/images.js';
-import { describeAmount } from '../kube/quantity.js';
+import { RUN_LIMITS } from '../kube/limits.js';
 import { refTo } from '../kube/reference.js';
 import { DAY_MS, formatDuration, SECOND_MS } from '../kube/time.js';
 import type { Node } from '../kube/types.js';
-import { countOf, shellCommand } from '../kube/wording.js';
+import { countOf } from '../kube/wording.js';
 import { imageAnswer, listedNames, type ImageRun } from './images-answer.js';
+import { setUpDisk, setUpKubelet, type DiskOptions } from './images-node.js';
 import { SimulatedPruner, type PruneSchedule } from './images-pruner.js';
 import { recordOf, type Simulation } from './simulation.js';
 
 export const DEFAULT_IMAGES_DURATION_MS = DAY_MS;
-export const MAX_ARRIVING_IMAGES = 5000;
 /** The events of a pod that bear on its node's images. */
 const POD_REASONS = new Set(['Evicted', 'Pulling', 'Failed']);
 
@@ -40,15 +37,9 @@ export interface GivenImage extends Pick<ImageSpec, 'pinned' | 'sandbox' | 'loca
   readonly everyMs?: number;
 }
 
-export interface ImagesOptions {
+export interface ImagesOptions extends DiskOptions {
   readonly node: string;
   readonly durationMs?: number;
-  /** Default: the node's ephemeral storage. */
-  readonly diskBytes?: number;
-  /** Without it the disk is unknown, and only the list and the maximum age are simulated. */
-  readonly diskUsed?: { readonly bytes: number } | { readonly percent: number };
-  /** Of what is not images. */
-  readonly diskGrowthBytesPerSecond?: number;
   readonly kubelet?: Partial<KubeletSettings>;
   readonly runtime?: Runtime;
   readonly images?: readonly GivenImage[];
@@ -95,8 +86,8 @@ function arrivalsOf(
   const recurring = images.filter(({ everyMs }) => everyMs !== undefined);
   const timesOf = ({ everyMs }: GivenImage): number =>
     everyMs! > 0 ? Math.floor(durationMs / everyMs!) : Infinity;
-  if (sumOf(recurring, timesOf) > MAX_ARRIVING_IMAGES) {
-    const problem = `at most ${countOf(MAX_ARRIVING_IMAGES, 'image')} can arrive in one run`;
+  if (sumOf(recurring, timesOf) > RUN_LIMITS.newImages) {
+    const problem = `at most ${countOf(RUN_LIMITS.newImages, 'image')} can arrive in one run`;
     throw new InputError(problem, 'Shorten the run, or let them arrive less often.');
   }
   const due = recurring.flatMap((given) => {
@@ -111,35 +102,10 @@ function arrivalsOf(
     .map(({ afterMs, spec }, serial) => [afterMs, newDigestOf(spec, serial)]);
 }
 
-function setUpDisk(fork: Cluster, node: Node, options: ImagesOptions): void {
-  const { diskBytes, diskUsed, diskGrowthBytesPerSecond: growthBytesPerSecond } = options;
-  if (!diskUsed && (diskBytes ?? growthBytesPerSecond) !== undefined)
-    throw new InputError(
-      'the source does not show how full the disk is',
-      'Give that too, as in --disk-used 80%.',
-    );
-  if (!diskUsed) return;
-  const capacityBytes = diskBytes ?? amountIn(node.status.capacity, 'ephemeral-storage');
-  if (capacityBytes === 0)
-    throw new InputError('the size of the disk is not known', 'Give it, as in --disk-size 120Gi.');
-  if (diskBytes === undefined)
-    fork.assume(`Images share the node's ${describeAmount('storage', capacityBytes)} of ephemeral storage.`);
-  const usedBytes =
-    'bytes' in diskUsed ? diskUsed.bytes : Math.floor((capacityBytes * diskUsed.percent) / 100);
-  describeDisk(fork, node, { capacityBytes, usedBytes, growthBytesPerSecond });
-  fork.assume(
-    'Each image takes up its reported size, less any shared layers that were given, and the order in which the captured ones were last used is unknown.',
-  );
-}
-
 function setUp(fork: Cluster, node: Node, options: ImagesOptions): void {
   const { kubelet = {}, runtime, images = [] } = options;
   const { name } = node.metadata;
-  configureKubelet(fork, name, kubelet, { restart: false });
-  fork.assume(
-    "Kubelet settings that were not given have their defaults: the source does not show the node's own.",
-    shellCommand('kubectl', 'get', '--raw', `/api/v1/nodes/${name}/proxy/configz`),
-  );
+  setUpKubelet(fork, name, kubelet);
   if (runtime) setRuntime(fork, name, runtime);
   else if (!reportedRuntime(node))
     fork.assume(`The node's runtime is ${fork.snapshot.openshift ? 'CRI-O' : 'containerd'}.`);

@@ -128,7 +128,7 @@ export interface DiskDescription {
   readonly growthBytesPerSecond?: number;
 }
 
-/** No source shows how full a disk is. Until it is described, a node has no GC by disk use and no new disk pressure. */
+/** Objects do not show how full a disk is. Until it is described, a node has no GC by disk use and no new disk pressure. */
 export function describeDisk(cluster: Cluster, node: NodeName, description: DiskDescription): void {
   const [kubelet, name] = locate(cluster, node);
   const imageBytes = diskBytesOf(storedImages(kubelet, name));

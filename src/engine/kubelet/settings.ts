@@ -33,6 +33,12 @@ export const DEFAULT_KUBELET_SETTINGS: KubeletSettings = {
   crashLoopBackOff: {},
 };
 
+/** A kubelet with a threshold for any other does not start. */
+const EVICTION_SIGNALS = [
+  ...['memory.available', 'allocatableMemory.available', 'pid.available'],
+  ...['nodefs', 'imagefs', 'containerfs'].flatMap((disk) => [`${disk}.available`, `${disk}.inodesFree`]),
+];
+
 /** An eviction threshold such as `15%` or `100Mi` in bytes. `0%` and `100%` both turn a signal off. */
 export function thresholdBytes(threshold: string | undefined, capacityBytes: number): number {
   if (threshold === undefined || threshold === '100%') return 0;
@@ -74,7 +80,8 @@ const CHECKS: Record<keyof KubeletSettings, (value: unknown) => void> = {
   serializeImagePulls: (value) => expect(typeof value === 'boolean', 'true or false', value),
   evictionHard(value) {
     expect(isJson(value), 'a map of signals', value);
-    for (const threshold of Object.values(value as Json)) {
+    for (const [signal, threshold] of Object.entries(value as Json)) {
+      expect(EVICTION_SIGNALS.includes(signal), `one of ${EVICTION_SIGNALS.join(', ')}`, signal);
       expect(typeof threshold === 'string', 'a threshold such as 15% or 100Mi', threshold);
       thresholdBytes(threshold as string, 1);
     }

@@ -6,6 +6,7 @@ import { DEFAULT_KUBELET_SETTINGS } from '../../engine/kubelet/settings.js';
 import { valueAt } from '../../kube/json.js';
 import { describeImageSize } from '../../kube/quantity.js';
 import { usagePercent } from '../../engine/kubelet/image-gc.js';
+import { imageDiskOf } from '../../snapshot/node-stats.js';
 import { onNodes } from '../proving/shell.js';
 import { fellShort, type GcRecord } from './gc-passes.js';
 
@@ -32,13 +33,13 @@ export function gcDiskOf({ snapshot }: Cluster, { node, passes, start }: GcRecor
   const high = start?.highThresholdPercent ?? numberAt(config, 'imageGCHighThresholdPercent');
   const low = start?.lowThresholdPercent ?? numberAt(config, 'imageGCLowThresholdPercent');
   const thresholds = high !== undefined && low !== undefined ? { high, low } : undefined;
-  const imageFs = valueAt(snapshot.nodeStats.get(node), 'runtime', 'imageFs');
+  const imageFs = imageDiskOf(snapshot, node);
   const reportedBytes = amountIn(snapshot.objects.get('Node', node)?.status.capacity, 'ephemeral-storage');
-  const capacityBytes = numberAt(imageFs, 'capacityBytes') ?? (reportedBytes || undefined);
+  const capacityBytes = imageFs.capacityBytes ?? (reportedBytes || undefined);
   const pass = passes.at(-1);
   if (!capacityBytes || !pass)
     return { capacityBytes, usedBytes: undefined, thresholds, contradictsDefaults: false };
-  const availableBytes = numberAt(imageFs, 'availableBytes');
+  const { availableBytes } = imageFs;
   const percent = pass.usagePercent ?? start?.usagePercent;
   const beforeBytes = percent
     ? (capacityBytes * percent) / 100
