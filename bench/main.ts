@@ -10,7 +10,6 @@ import { placingRows, type PlacingOptions } from './rows/placing.js';
 import { run } from './rows/processes.js';
 import { TABLE_HEAD, tableLine } from './rows/row.js';
 
-/** The upgrade comes last, since it leaves this process with a large heap. */
 const ROWS = ['capture', 'yaml', 'list', 'growth', 'help', 'placing', 'upgrade'] as const;
 const PLACING_FLAGS = ['case', 'nodes', 'replicas', 'workloads', 'real'];
 
@@ -41,7 +40,7 @@ const asksForPlacing = PLACING_FLAGS.some((flag) => command.getOptionValueSource
 const chosen = ROWS.filter((name) => options.row?.includes(name) ?? (!asksForPlacing || name === 'placing'));
 
 async function runRows(folder: string): Promise<void> {
-  const runsCommand = chosen.some((name) => name !== 'placing' && name !== 'upgrade');
+  const runsCommand = chosen.some((name) => name !== 'placing');
   if (runsCommand && !process.env.KUBEDOUBLE_DIST) run('npm', 'run', 'build');
   console.log(`Node.js ${process.version}; ${availableParallelism()} x ${cpus()[0]?.model}\n\n${TABLE_HEAD}`);
   const commandRows = new CommandRows(folder);

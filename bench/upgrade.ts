@@ -1,8 +1,7 @@
-import { Cluster } from '../src/engine/cluster.js';
-import { sumOf } from '../src/kube/collections.js';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Outcome } from '../src/scenarios/simulation.js';
-import { simulateUpgrade, type UpgradeOptions } from '../src/scenarios/upgrade.js';
-import { loadSnapshot } from '../src/sources/load.js';
+import { builtFile } from '../src/testing/built.js';
+import { runNode } from './rows/processes.js';
 
 export interface UpgradeTiming {
   /** From the loaded snapshot to the result. */
@@ -10,13 +9,14 @@ export interface UpgradeTiming {
   readonly outcome: Outcome;
   /** How many times a pod was placed. One that lands on a node that is yet to be drained counts again. */
   readonly podsMoved: number;
+  /** Loading included. */
+  readonly peakBytes: number;
 }
 
-/** Loads a cluster, and times one `simulate upgrade` of it. */
-export async function timeUpgrade(clusterFile: string, options?: UpgradeOptions): Promise<UpgradeTiming> {
-  const snapshot = await loadSnapshot([clusterFile]);
-  const startMs = performance.now();
-  const { outcome, podsPerNode } = simulateUpgrade(Cluster.from(snapshot), options);
-  const seconds = (performance.now() - startMs) / 1000;
-  return { seconds, outcome, podsMoved: sumOf(Object.values(podsPerNode), (pods) => pods) };
+const SCRIPT = fileURLToPath(new URL('rows/timed-upgrade.mjs', import.meta.url));
+
+/** Loads a cluster, and times one `simulate upgrade` of it. It runs the built code, in a process of its own. */
+export function timeUpgrade(clusterFile: string): UpgradeTiming {
+  const { output } = runNode(SCRIPT, clusterFile, pathToFileURL(builtFile('.')).href);
+  return JSON.parse(output) as UpgradeTiming;
 }

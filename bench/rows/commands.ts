@@ -12,6 +12,7 @@ import { medians, run, runCommand, runCommandForMemory, runNode, type Run } from
 import { figure, secondsText, type Row } from './row.js';
 
 type Timed = Pick<Run, 'seconds'>;
+type Measured = Pick<Run, 'seconds' | 'peakBytes'>;
 
 const FAULTS = 4;
 const POD_YAML_MEGABYTES = 80;
@@ -36,6 +37,19 @@ function compared(work: string, ours: Timed, baselineName: string, baseline: Tim
     ratio: figure(ratio, 2),
     target: `at most ${most}`,
     met: ratio <= most,
+  };
+}
+
+function* growthRows(large: Measured, small: Measured): Iterable<Row> {
+  yield compared('Its time, from 500 to 5,000 nodes', large, '500 nodes', small, MAX_GROWTH);
+  const ratio = large.peakBytes / small.peakBytes;
+  yield {
+    work: 'Its memory, from 500 to 5,000 nodes',
+    ours: formatSize(large.peakBytes),
+    baseline: `500 nodes: ${formatSize(small.peakBytes)}`,
+    ratio: figure(ratio, 2),
+    target: `at most ${MAX_GROWTH}`,
+    met: ratio <= MAX_GROWTH,
   };
 }
 
@@ -100,16 +114,7 @@ export class CommandRows {
     const [large] = this.largest();
     const path = this.listOf({ ...A_TENTH, faults: FAULTS });
     const [small] = medians(3, () => checked(runCommandForMemory('diagnose', path, ...AS_JSON)));
-    yield compared('Its time, from 500 to 5,000 nodes', large, '500 nodes', small, MAX_GROWTH);
-    const ratio = large.peakBytes / small.peakBytes;
-    yield {
-      work: 'Its memory, from 500 to 5,000 nodes',
-      ours: formatSize(large.peakBytes),
-      baseline: `500 nodes: ${formatSize(small.peakBytes)}`,
-      ratio: figure(ratio, 2),
-      target: `at most ${MAX_GROWTH}`,
-      met: ratio <= MAX_GROWTH,
-    };
+    yield* growthRows(large, small);
   }
 
   *help(): Iterable<Row> {
@@ -121,8 +126,14 @@ export class CommandRows {
     yield compared('`--help`', ours, 'empty Node.js', empty, 2);
   }
 
-  async *upgrade(): AsyncIterable<Row> {
-    const { seconds, outcome, podsMoved } = await timeUpgrade(this.listOf(LARGEST));
+  *upgrade(): Iterable<Row> {
+    const [largest, aTenth] = [this.listOf(LARGEST), this.listOf(A_TENTH)];
+    const [large, small] = medians(
+      3,
+      () => timeUpgrade(largest),
+      () => timeUpgrade(aTenth),
+    );
+    const { seconds, outcome, podsMoved } = large;
     if (outcome !== 'completed') throw new Error(`The upgrade of a healthy cluster ended as ${outcome}.`);
     yield {
       work: '`simulate upgrade` on 5,000 nodes and 150,000 pods, after loading',
@@ -132,8 +143,7 @@ export class CommandRows {
       target: 'at most 60 s',
       met: seconds <= 60,
     };
-    const small = await timeUpgrade(this.listOf(A_TENTH));
-    yield compared('Its time, from 500 to 5,000 nodes', { seconds }, '500 nodes', small, MAX_GROWTH);
+    yield* growthRows(large, small);
   }
 
   private largest(): [ours: Run, jq: Run] {

@@ -43,10 +43,13 @@ export function runCommandForMemory(...args: readonly string[]): Run {
 }
 
 /** The median run of each. They take turns, so that a slow spell of the machine falls on all alike. */
-export function medians<T extends (() => Run)[]>(rounds: number, ...sides: T): { [K in keyof T]: Run } {
+export function medians<T extends (() => Pick<Run, 'seconds'>)[]>(
+  rounds: number,
+  ...sides: T
+): { [K in keyof T]: ReturnType<T[K]> } {
   const runs = Array.from({ length: rounds }, () => sides.map((side) => side()));
   return sides.map(
     (_, side) =>
       runs.map((round) => round[side]!).sort((left, right) => left.seconds - right.seconds)[rounds >> 1]!,
-  ) as { [K in keyof T]: Run };
+  ) as { [K in keyof T]: ReturnType<T[K]> };
 }
