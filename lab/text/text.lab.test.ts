@@ -19,6 +19,7 @@ const NOT_COMPARED = /kubedouble\.io|Statuses\.[\w-]+\.image$/;
 
 /** Every value of a view by its path, with the items of a list under their names: kubectl sorts some lists. */
 function leavesOf(value: unknown, path: string[] = []): [string[], unknown][] {
+  if (value === undefined) return [];
   if (Array.isArray(value))
     return value.flatMap((item, index) =>
       leavesOf(item, [...path, item.name ?? item.type ?? item.key ?? String(index)]),

@@ -8,6 +8,7 @@ import type { Component } from '../component.js';
 import { templateOf } from '../pod-factory.js';
 import type { Change } from '../store.js';
 import { inferReplicaSets, replicasWithoutSet, strayPodsOf } from './deployment-inference.js';
+import { isAtRest, onlyCountsDiffer } from './deployment-rest.js';
 import {
   isRecreate,
   newSetSize,
@@ -20,6 +21,7 @@ import {
 } from './deployment-scaling.js';
 import {
   deploymentKeyByName,
+  historyLimitOf,
   newSetOf,
   replicaSetFor,
   replicaSetsOf,
@@ -27,13 +29,7 @@ import {
   revisionNumberOf,
   unusedHashFor,
 } from './deployment-sets.js';
-import {
-  deploymentStatus,
-  hasRolledOut,
-  isComplete,
-  progressDeadlineMs,
-  withNewSetNoted,
-} from './deployment-status.js';
+import { deploymentStatus, isComplete, progressDeadlineMs, withNewSetNoted } from './deployment-status.js';
 import { ReplicaSetController } from './replica-set.js';
 import {
   asCaptured,
@@ -46,8 +42,6 @@ import {
   writeStatus,
 } from './workload.js';
 
-const DEFAULT_HISTORY_LIMIT = 10;
-
 function annotated<T extends KubeObject>(object: T, annotations: Labels): T {
   return {
     ...object,
@@ -58,27 +52,6 @@ function annotated<T extends KubeObject>(object: T, annotations: Labels): T {
 function respecified(set: ReplicaSet, spec: ReplicaSet['spec']): ReplicaSet {
   const generation = (set.metadata.generation ?? 0) + 1;
   return { ...set, metadata: { ...set.metadata, generation }, spec: { ...set.spec, ...spec } };
-}
-
-/** Whether a change in its pods' counts would bring no step, no deadline and no pruning. */
-function isAtRest(deployment: Deployment, fresh: ReplicaSet, sets: readonly ReplicaSet[]): boolean {
-  const { paused, revisionHistoryLimit = DEFAULT_HISTORY_LIMIT } = deployment.spec;
-  return (
-    !paused &&
-    hasRolledOut(deployment) &&
-    sets.length - 1 <= revisionHistoryLimit &&
-    sets.every((set) => set === fresh || (sizeOf(set) === 0 && !set.status.replicas))
-  );
-}
-
-function onlyCountsDiffer(before: ReplicaSet | undefined, after: ReplicaSet | undefined): boolean {
-  if (!before || !after || sizeOf(after) === 0) return false;
-  return (
-    before.spec === after.spec &&
-    before.metadata.annotations === after.metadata.annotations &&
-    before.metadata.ownerReferences === after.metadata.ownerReferences &&
-    before.status.conditions === after.status.conditions
-  );
 }
 
 /** Rolls a Deployment by scaling its ReplicaSets, one step for each turn. */
@@ -287,7 +260,7 @@ export class DeploymentController implements Component {
     const old = sets
       .filter((set) => set !== fresh)
       .sort((left, right) => revisionNumberOf(left) - revisionNumberOf(right));
-    const excess = old.length - (deployment.spec.revisionHistoryLimit ?? DEFAULT_HISTORY_LIMIT);
+    const excess = old.length - historyLimitOf(deployment);
     for (const set of old.slice(0, Math.max(0, excess))) {
       if (sizeOf(set) === 0 && !set.status.replicas) this.cluster.store.remove(set);
     }
