@@ -22,11 +22,6 @@ export class ForkableIndex<V, K = string> {
     return copy;
   }
 
-  /** Of the buckets that hold something. */
-  names(): string[] {
-    return [...this.buckets.keys()];
-  }
-
   bucket(name: string): ReadonlyMap<K, V> {
     return this.buckets.get(name)?.entries ?? ForkableIndex.NOTHING;
   }
