@@ -101,3 +101,11 @@ test('is inconclusive where pods, budgets or nodes are known to be missing', () 
 test('an unknown node is an error', () => {
   expect(() => drain(running([node('other')]))).toThrow('Node node-1 is not in the source');
 });
+
+test('evicts a pod without labels from under a budget that covers every pod', () => {
+  const unlabelled = pod('plain', { on: 'node-1' });
+  const { labels: _, ...metadata } = unlabelled.metadata as Record<string, unknown>;
+  const all = budget('all', '', { selector: {}, minAvailable: 0 });
+  const cluster = running([...nodes(2), { ...unlabelled, metadata }], [all]);
+  expect(drain(cluster, { force: true }).summary).toContain('evicting 1 pod');
+});

@@ -127,7 +127,7 @@ export class DisruptionController implements Component {
     if (countsTheSame(before, after)) return;
     const ledger = this.ledgerOf((after ?? before)!.metadata.namespace);
     const from = before && ledger.index.keysOver(before);
-    const sameLabels = before && before.metadata.labels === after?.metadata.labels;
+    const sameLabels = before && after && before.metadata.labels === after.metadata.labels;
     const to = sameLabels ? from : after && ledger.index.keysOver(after);
     if (from?.length) this.track(ledger, from, before!, -1);
     if (to?.length) this.track(ledger, to, after!, 1);
