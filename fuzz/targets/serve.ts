@@ -74,7 +74,7 @@ async function exercise(ask: Ask, server: RunningServer, cluster: Cluster, { edi
     if (!object) continue;
     const [method, type] = pick(WRITES, edit.mutation.what >> 12);
     const { resourceVersion: _, ...metadata } = object.metadata as Json;
-    const name = method === 'POST' ? 'copy' : textAt(metadata, 'name')!;
+    const name = method === 'POST' ? 'copy' : String(metadata.name);
     const { value } = mutate({ ...object, metadata: { ...metadata, name } }, edit.mutation);
     const item = method === 'POST' ? '' : `/${escape(name)}`;
     const part = item && edit.object % 4 === 0 ? '/status' : '';

@@ -108,11 +108,12 @@ export function pairsAt(object: Json, path: string): string {
     .join(',');
 }
 
+/** A whole object may hold null where its view holds nothing. */
 export function selectorAt(object: Json, path: string): string {
-  const { matchLabels = {}, matchExpressions } = (at(object, path) ?? {}) as LabelSelector;
+  const { matchLabels, matchExpressions } = (at(object, path) ?? {}) as LabelSelector;
   return formatSelector({
-    matchLabels: Object.fromEntries(Object.entries(matchLabels).sort()),
-    matchExpressions,
+    matchLabels: Object.fromEntries(Object.entries(matchLabels ?? {}).sort()),
+    matchExpressions: matchExpressions ?? undefined,
   });
 }
 

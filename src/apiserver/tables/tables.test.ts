@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { parseDuration } from '../../kube/time.js';
 import { clusterOf, CREATED_AT, pod } from '../../testing/objects.js';
 import { resourcesOf } from '../resources.js';
-import { humanDuration } from './columns.js';
+import { humanDuration, selectorAt } from './columns.js';
 import { toTable } from './index.js';
 import { firstAt } from './printer-columns.js';
 
@@ -107,4 +107,12 @@ it.each([
     ],
   };
   expect(firstAt(object, path)).toBe(value);
+});
+
+it('shows a selector whose other half is null', () => {
+  const selector = { matchLabels: null, matchExpressions: [{ key: 'app', operator: 'Exists' }] };
+  expect(selectorAt({ selector }, 'selector')).toBe('app');
+  expect(selectorAt({ selector: { matchLabels: { a: 'b' }, matchExpressions: null } }, 'selector')).toBe(
+    'a=b',
+  );
 });
