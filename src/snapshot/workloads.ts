@@ -66,7 +66,7 @@ function ownerlessId({ metadata, spec }: Pod): string {
 }
 
 /** Replicas share these parts, so most pods need no search for their owner. */
-function areSiblings(left: Pod, right: Pod): boolean {
+export function areSiblings(left: Pod, right: Pod): boolean {
   const [one, other] = [left.metadata, right.metadata];
   return (
     one.ownerReferences === other.ownerReferences &&

@@ -2,10 +2,9 @@ import { conditionOf } from '../../kube/conditions.js';
 import { InputError } from '../../kube/errors.js';
 import { isKind } from '../../kube/kinds.js';
 import { RUN_LIMITS } from '../../kube/limits.js';
-import { spaced } from '../../kube/memo.js';
-import { keyOf, refOf } from '../../kube/reference.js';
+import { refOf } from '../../kube/reference.js';
 import { MINUTE_MS, SECOND_MS } from '../../kube/time.js';
-import type { DaemonSet, KubeObject, Pod, StatefulSet } from '../../kube/types.js';
+import type { DaemonSet, Pod, StatefulSet } from '../../kube/types.js';
 import { eventTimeMs } from '../../snapshot/capture-time.js';
 import { deletePod } from '../api.js';
 import type { Task } from '../agenda.js';
@@ -13,7 +12,7 @@ import type { Cluster } from '../cluster.js';
 import type { Component } from '../component.js';
 import type { Change } from '../store.js';
 import { sameTemplate } from './templates.js';
-import type { PodOwner } from './workload.js';
+import { idOf, type PodOwner } from './workload.js';
 
 /** Above the 150,000 that Kubernetes supports, and below what would exhaust memory on a mistyped count. */
 export const MAX_PODS = RUN_LIMITS.pods;
@@ -32,11 +31,6 @@ interface Refusal {
 interface Backoff {
   readonly delayMs: number;
   readonly untilMs: number;
-}
-
-/** Most owners are ReplicaSets, whose bare key is already at hand. */
-function idOf(owner: KubeObject): string {
-  return owner.kind === 'ReplicaSet' ? keyOf(owner) : spaced(owner.kind, keyOf(owner));
 }
 
 /** Creates and deletes pods for the controllers, and remembers whose pods the API server refuses. */
@@ -130,7 +124,7 @@ export class PodControl implements Component {
       );
       return undefined;
     }
-    const key = revision === undefined ? idOf(owner) : `${owner.kind} ${keyOf(owner)} ${revision}`;
+    const key = revision === undefined ? idOf(owner) : `${idOf(owner)} ${revision}`;
     const known = this.prototypes.get(key);
     const sameOwner = known && known.owner.metadata.uid === owner.metadata.uid;
     if (sameOwner && (revision !== undefined || sameTemplate(known.owner, owner))) return known.pod;

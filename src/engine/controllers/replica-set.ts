@@ -1,6 +1,5 @@
 import { sumOf } from '../../kube/collections.js';
 import { conditionOf, withCondition } from '../../kube/conditions.js';
-import { spaced } from '../../kube/memo.js';
 import { isActive, isReady } from '../../kube/pods.js';
 import { controllerOf, describeRef, keyOf, ownerRefOf, refOf } from '../../kube/reference.js';
 import { hasLabels } from '../../kube/selectors.js';
@@ -16,6 +15,8 @@ import { admittedPod } from './injection.js';
 import { PodControl } from './pod-control.js';
 import {
   controllerKey,
+  idFor,
+  idOf,
   isManaged,
   listPodsCommand,
   markAtStart,
@@ -48,15 +49,6 @@ interface Ledger {
   lastFullLabels?: Pod['metadata']['labels'];
   /** Keys of the pods to delete, last first. */
   ranked?: string[];
-}
-
-/** A ReplicaSet goes by its bare key, which is already at hand. */
-function idFor(kind: string, key: string): string {
-  return kind === 'ReplicaSet' ? key : spaced(kind, key);
-}
-
-function idOf(set: Replicated): string {
-  return idFor(set.kind, keyOf(set));
 }
 
 function ownerIdOf(pod: Pod | undefined): string | undefined {

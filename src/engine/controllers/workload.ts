@@ -1,6 +1,7 @@
 import { ensure } from '../../kube/collections.js';
+import { spaced } from '../../kube/memo.js';
 import { isReady } from '../../kube/pods.js';
-import { addressOf, controllerOf, describeRef, refOf } from '../../kube/reference.js';
+import { addressOf, controllerOf, describeRef, keyOf, refOf } from '../../kube/reference.js';
 import type {
   DaemonSet,
   Deployment,
@@ -28,6 +29,15 @@ export function isManaged({ metadata, spec }: Workload): boolean {
   return (
     spec.template !== undefined && spec.template.spec.containers.length > 0 && !metadata.deletionTimestamp
   );
+}
+
+/** Tells owners of all kinds apart. Most are ReplicaSets, so those go by the bare key that is already at hand. */
+export function idFor(kind: string, key: string): string {
+  return kind === 'ReplicaSet' ? key : spaced(kind, key);
+}
+
+export function idOf(owner: PodOwner): string {
+  return idFor(owner.kind, keyOf(owner));
 }
 
 export function podsOf(objects: ObjectSet, owner: KubeObject): Pod[] {

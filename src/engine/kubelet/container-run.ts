@@ -101,6 +101,8 @@ function healthyFateOf(
 }
 
 function fateOf(subject: Subject, run: ContainerRun): Fate {
+  const healthy = healthyFateOf(subject, run);
+  if (healthy) return healthy;
   const { kubelet, pod, container, conduct } = subject;
   const { store } = kubelet.cluster;
   const { sinceMs, readyAfterMs } = run;
@@ -192,7 +194,7 @@ export function podLogName({ metadata }: Pod): string {
 
 function stepRunning(subject: Subject, run: ContainerRun): ContainerRun {
   const { nowMs } = subject.kubelet.cluster;
-  const { startedMs, readyMs, unreadyMs, kill, end } = healthyFateOf(subject, run) ?? fateOf(subject, run);
+  const { startedMs, readyMs, unreadyMs, kill, end } = fateOf(subject, run);
   if (kill && kill.atMs <= Math.min(nowMs, end.atMs) && !run.killed) {
     const probe = kill.probe === 'startup' ? 'Startup' : 'Liveness';
     record(subject, 'Unhealthy', `${probe} probe failed`, true);
@@ -273,7 +275,7 @@ export function nextChangeMs(subject: Subject, run: ContainerRun): number {
   const { nowMs } = subject.kubelet.cluster;
   if (isSettledLoop(run)) return Infinity;
   if (run.state !== 'running') return run.dueMs !== undefined && run.dueMs > nowMs ? run.dueMs : Infinity;
-  const { startedMs, readyMs, unreadyMs, kill, end } = healthyFateOf(subject, run) ?? fateOf(subject, run);
+  const { startedMs, readyMs, unreadyMs, kill, end } = fateOf(subject, run);
   const ahead = (atMs: number): number => (atMs > nowMs ? atMs : Infinity);
   return Math.min(
     ahead(startedMs),

@@ -1,6 +1,7 @@
 import { identityOf, sumOf } from '../../kube/collections.js';
 import { namedNodes } from '../../kube/pods.js';
-import type { Metadata, Pod, PodSpec } from '../../kube/types.js';
+import type { Pod, PodSpec } from '../../kube/types.js';
+import { areSiblings } from '../../snapshot/workloads.js';
 import type { Cluster } from '../cluster.js';
 import type { DeadEnd } from './dead-end.js';
 import { firstRejection, type NodeCheck, type PodContext, type Rejection, type Scorer } from './framework.js';
@@ -26,15 +27,14 @@ export interface WeightedScorer {
 }
 
 /** The last pod that had some very spec, and its key. Replicas share all that the key is made of. */
-const keyed = new WeakMap<PodSpec, { readonly metadata: Metadata; readonly key: string }>();
+const keyed = new WeakMap<PodSpec, { readonly pod: Pod; readonly key: string }>();
 
 /** Equal for pods that can share a plan. */
 export function planKeyOf(pod: Pod): string {
-  const { metadata, spec } = pod;
-  const known = keyed.get(spec);
-  if (known && areSiblings(known.metadata, metadata)) return known.key;
+  const known = keyed.get(pod.spec);
+  if (known && areSiblings(known.pod, pod)) return known.key;
   const key = joinedParts(pod);
-  keyed.set(spec, { metadata, key });
+  keyed.set(pod.spec, { pod, key });
   return key;
 }
 
@@ -53,14 +53,6 @@ function joinedParts({ metadata, spec }: Pod): string {
     spec.volumes,
   ];
   return `${metadata.namespace} ${spec.schedulerName} ${spec.nodeName} ${parts.map(identityOf).join()}`;
-}
-
-function areSiblings(left: Metadata, right: Metadata): boolean {
-  return (
-    left.labels === right.labels &&
-    left.ownerReferences === right.ownerReferences &&
-    left.namespace === right.namespace
-  );
 }
 
 /** A profile's plugins, prepared for one pod and its replicas. Explaining and placing both run these. */
