@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
 import { loadSnapshot } from '../hosts/node/load.js';
 import { diff, load } from '../index.js';
+import { presentDiff } from '../report/present/diff.js';
+import { render } from '../report/render.js';
 import { captureOf } from '../testing/captures.js';
 import { sharedPath } from '../testing/shared.js';
 
@@ -17,6 +19,12 @@ it('finds the edit behind each rollout that broke', async () => {
     'grafana spec.template.spec.containers[grafana].image',
     'llm spec.template.spec.tolerations',
   ]);
+});
+
+it('names a change to the cause of a finding that an undo does not remove', async () => {
+  const result = await between(PROD, sharedPath('cases/shop/page.kd.gz'));
+  const text = render(result, presentDiff, 'text', {}).replace(/\s+/g, ' ');
+  expect(text).toContain('Deployment policy/kyverno was added, but undoing that');
 });
 
 it('blames no change for a zone that went down', async () => {

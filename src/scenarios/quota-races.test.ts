@@ -1,7 +1,10 @@
 import { expect, it } from 'vitest';
 import type { Cluster } from '../engine/cluster.js';
 import { cloudNode, filled } from '../testing/autoscaled.js';
-import { clusterOf, workload } from '../testing/objects.js';
+import { clusterOf, node, workload } from '../testing/objects.js';
+import { trackedFork } from './availability/tracker.js';
+import { simulateNodeLike } from './capacity/node-like.js';
+import { shapeIn } from './capacity/node-shape.js';
 import { domainNamed } from './outage/domains.js';
 import { simulateOutages, startOf } from './outage/outage.js';
 import { simulateUpgrade } from './upgrade/upgrade.js';
@@ -22,10 +25,11 @@ function withWorkerOf(cpu: string): Cluster {
 it.each([
   ['1', 'inconclusive'],
   ['4', 'completed'],
-])('where a pod of %s cores waits for a quota of 3, an upgrade and an outage are %s', (cpu, outcome) => {
+])('where a pod of %s cores waits for a quota of 3, an upgrade, an outage and a move to other nodes are %s', (cpu, outcome) => {
   const cluster = withWorkerOf(cpu);
   const { result } = simulateOutages(startOf(cluster), [domainNamed(cluster.store, 'zone', ['a'])]);
-  for (const run of [result, simulateUpgrade(withWorkerOf(cpu), {})]) {
+  const moved = simulateNodeLike(trackedFork(withWorkerOf(cpu)), shapeIn([node('other')]));
+  for (const run of [result, moved, simulateUpgrade(withWorkerOf(cpu), {})]) {
     expect(run.outcome).toBe(outcome);
     expect(run.summary.includes('waits for room in ResourceQuota default/tight')).toBe(
       outcome !== 'completed',

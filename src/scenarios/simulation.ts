@@ -54,7 +54,7 @@ export interface Simulation extends Assumed {
   readonly details: readonly string[];
   readonly seconds: number | null;
   readonly waves: number | null;
-  /** The pods that this run placed, with every node listed. */
+  /** The pods that this run placed, with every node listed that is there at its end. */
   readonly podsPerNode: Readonly<Record<string, number>>;
   readonly pending: readonly PendingPod[];
   /** The nodes that autoscalers added, and the pods that got none. Null if the source shows no autoscaler. */
@@ -113,7 +113,7 @@ function placementsIn({ trace }: Cluster): Map<string, number> {
 /** What every run reports, read from a fork that was made for it at `startMs`. */
 export function recordOf(fork: Cluster, startMs: number, placements = placementsIn(fork)): Recorded {
   const placed = new Map(fork.store.list('Node').map(({ metadata }) => [metadata.name, 0]));
-  for (const [node, pods] of placements) placed.set(node, pods);
+  for (const [node, pods] of placements) if (placed.has(node)) placed.set(node, pods);
   return {
     podsPerNode: Object.fromEntries(placed),
     pending: fork.store

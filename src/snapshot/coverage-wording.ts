@@ -218,6 +218,10 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     what: `The run needs a new node of ${names}, and the source does not show the autoscaler's limits`,
     ...needing('oc get clusterautoscalers,machineautoscalers -A -o json'),
   }),
+  'nodePool.surge': (reasons) => ({
+    what: `Karpenter may not add the spare node that this needs: ${reasons}`,
+    needs: 'a NodePool with room for one more node',
+  }),
   'nodePool.limits': (names) => ({
     what: `The run needs a new node of ${names}, and the source does not show the limits of that NodePool`,
     ...needing('kubectl get nodepools.karpenter.sh -o json'),

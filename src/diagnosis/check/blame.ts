@@ -24,6 +24,8 @@ export interface Trouble extends Pick<Problem, 'type' | 'severity' | 'subject' |
   readonly obstacle?: Obstacle & { readonly subject?: ObjectRef | null };
   /** Objects that may have brought it about, beside its subject. */
   readonly suspects?: readonly ObjectRef[];
+  /** Where it is known without a search. */
+  readonly field?: string;
   readonly advice?: string;
   /** Its old pods all still run, and so hold what the new ones may want. */
   readonly waitsForOldPods?: boolean;
@@ -70,7 +72,7 @@ export class Blame {
     const later = this.release.run.store.find(item.ref);
     const field = isDropped
       ? undefined
-      : fieldBehind(item.object, current && wholeOf(current), obstacle, later && wholeOf(later));
+      : (trouble.field ?? fieldBehind(item.object, current && wholeOf(current), obstacle, later && wholeOf(later)));
     const advice = isDropped
       ? `Keep ${item.id} in the release.`
       : (adviceFor(obstacle?.code) ?? trouble.advice);
@@ -81,7 +83,7 @@ export class Blame {
       HELD_BY_OLD_PODS.has(obstacle?.code ?? '') &&
       'If its old pods are in the way, let one go first with maxSurge: 0 and maxUnavailable: 1.';
     const suggestion =
-      [advice, surge, fix].filter(Boolean).join(' ') || `Undo the change to ${field ?? item.id}.`;
+      [advice, surge, fix].filter(Boolean).join(' ') || `Undo the change to ${field || item.id}.`;
     const location = locate(item.manifest, field);
     return { type, severity, subject, message, suggestion, location, finding: finding?.id ?? null };
   }
@@ -148,7 +150,7 @@ export class Blame {
           proof.verdict !== 'worsens' && !actions.some(({ type }) => type === 'rollback'),
       ) ?? [];
     const edits = ({ actions }: Fix): boolean =>
-      actions.every((action) => action.type === 'patch' && this.byId.has(describeRef(action.target)));
+      actions.every((action) => (action.type === 'patch' || action.type === 'delete') && this.byId.has(describeRef(action.target)));
     const proven = offered.filter(({ proof }) => proof.verdict === 'resolves');
     const fix = proven.find(edits) ?? proven.find(({ kind }) => kind === 'fix');
     if (!fix) return hasAdvice || !offered[0] ? undefined : `${offered[0].title}.`;
@@ -158,7 +160,7 @@ export class Blame {
       value === null ? `no ${path}` : `${path}: ${JSON.stringify(value)}`,
     );
     const how =
-      edits(fix) && fields.length <= LONGEST_EDIT && !written.join().includes('[')
+      edits(fix) && fields.length > 0 && fields.length <= LONGEST_EDIT && !written.join().includes('[')
         ? ` (${written.join(', ')})`
         : '';
     return `${edits(fix) ? 'Proven on the double' : hasAdvice ? 'Or, outside the release' : 'Outside the release'}: ${fix.title}${how}.`;

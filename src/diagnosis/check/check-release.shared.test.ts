@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
 import { check, load } from '../../index.js';
+import { fileOf } from '../../testing/files.js';
+import { workload } from '../../testing/objects.js';
 import { sharedPath } from '../../testing/shared.js';
 
 const shop = (name: string) => sharedPath(`cases/shop/${name}`);
@@ -33,4 +35,14 @@ it('blames a harmless change for none of the faults of a broken cluster', async 
   expect(result).toMatchObject({ problems: [], findings: [] });
   // A webhook is refusing pods there, and the capture does not show which others it would.
   expect(result.outcome).toBe('inconclusive');
+});
+
+it('passes on a capture of version 1 only with its condition, and not where a policy engine runs', async () => {
+  const manifests = [shop('pr-rename-container.yaml')];
+  const { summary, notChecked } = await check(prod, { manifests });
+  expect(summary).toContain('That holds if no admission webhook or policy refuses it');
+  expect(notChecked).toContainEqual({ what: 'Admission webhooks and policies', needs: 'a new capture' });
+  const engine = fileOf(JSON.stringify(workload('Deployment', 'kyverno', { replicas: 0 })), 'engine.json');
+  const policed = await load({ sources: [shop('prod.kd.gz'), engine] });
+  expect((await check(policed, { manifests })).outcome).toBe('inconclusive');
 });

@@ -5,6 +5,7 @@ import { check, load } from '../../index.js';
 import { presentCheck } from '../../report/present/check.js';
 import { render } from '../../report/render.js';
 import { sarifOf } from '../../report/sarif.js';
+import { nodePool } from '../../testing/autoscaled.js';
 import { fileOf } from '../../testing/files.js';
 import { merged, node, nodes } from '../../testing/objects.js';
 
@@ -82,12 +83,31 @@ describe('a release that works', () => {
     ]);
   });
 
-  it('does not fail a workload that is paused', async () => {
-    const paused = merged(deployment('web', { image: 'app:2' }), { spec: { paused: true } });
-    expect(await checked(WEB, [paused])).toMatchObject({
-      outcome: 'completed',
-      rollouts: [{ outcome: 'held' }],
-    });
+  it('is timed to the last pod that becomes available', async () => {
+    const slow = merged(deployment('web', { image: 'app:2' }), { spec: { minReadySeconds: 100 } });
+    expect((await checked(WEB, [slow])).seconds).toBeGreaterThan(200);
+  });
+
+  it('says that replicas fall to one where the field goes', async () => {
+    const { replicas, ...spec } = WEB[0].spec;
+    const { problems, availability } = await checked(WEB, [{ ...WEB[0], spec }], { previous: [WEB[0]] });
+    expect(problems).toMatchObject([{ type: 'replicas-reset', severity: 'info' }]);
+    expect(availability[0]).toMatchObject({ before: replicas, lowest: 1 });
+  });
+
+  const set = (image, updateStrategy) =>
+    merged(deployment('web', { image }), { kind: 'StatefulSet', spec: { serviceName: 'web', updateStrategy } });
+
+  it.each([
+    ['paused: true', deployment('web'), merged(deployment('web', { image: 'app:2' }), { spec: { paused: true } }), 2],
+    ['type: OnDelete', set('app:1', {}), set('app:2', { type: 'OnDelete' }), 2],
+    ['partition: 1', set('app:1', {}), set('app:2', { rollingUpdate: { partition: 1 } }), 1],
+  ])('says that %s keeps the change from pods, and does not fail', async (line, old, next, left) => {
+    const result = await checked([old], [next]);
+    expect(result).toMatchObject({ outcome: 'completed', rollouts: [{ outcome: 'held' }] });
+    expect(result.summary).toContain('default/web is held');
+    expect(result.problems.map(lineOf)).toEqual([line]);
+    expect(result.problems[0].message).toContain(`${left} of 2 pods will not get the change`);
   });
 });
 
@@ -169,6 +189,13 @@ describe('refusals', () => {
       ]),
     );
     expect(result.problems[0].location.template).toMatch(/^shop\/templates\//);
+  });
+
+  it('of one object stand under one heading, each with its line', async () => {
+    const result = await checked(WEB, [deployment('web', { comand: ['a'], arg: ['b'] })]);
+    const text = render(result, presentCheck, 'text', {});
+    expect(text.match(/deployment\.yaml/g)).toHaveLength(1);
+    expect(text.match(/Line \d+/g)).toEqual(result.problems.map(({ location }) => location.line).sort().map((line) => `Line ${line}`));
   });
 
   it('of a ConfigMap are not repeated for each workload that needs it', async () => {
@@ -277,6 +304,38 @@ describe('hooks', () => {
     expect(result.problems[0].message).toMatch(/^This pre-upgrade hook/);
   });
 
+  it.each([
+    [{ 'helm.sh/hook': 'pre-install,pre-upgarde' }, 'Write pre-upgrade in place of pre-upgarde.', ['web']],
+    [{ 'helm.sh/hook': 'pre-upgrade,pre-instal' }, 'Write pre-install in place of pre-instal.', ['web']],
+    [{ 'argocd.argoproj.io/hook': 'Presync' }, 'Write PreSync in place of Presync.', ['web']],
+    [
+      { 'helm.sh/hook': 'pre-upgrade', 'helm.sh/hook-delete-policy': 'hook-succeded' },
+      'Write hook-succeeded in place of hook-succeded.',
+      ['migrate', 'web'],
+    ],
+  ])('fail where %j is newly misspelt', async (annotations, suggestion, made) => {
+    const migrate = merged(job('migrate'), { metadata: { annotations } });
+    const result = await checked(WEB, [next, migrate]);
+    expect(result).toMatchObject({ outcome: 'degraded', problems: [{ type: 'hook-broken', suggestion }] });
+    expect(lineOf(result.problems[0])).toContain(Object.keys(annotations).at(-1));
+    expect(result.objects.map(({ subject }) => subject.name)).toEqual(made);
+    expect((await checked(WEB, [next, migrate], { previous: [WEB[0], migrate] })).outcome).toBe('completed');
+  });
+
+  it('of an uninstall are named as not run, and their fields are checked', async () => {
+    const sound = await checked(WEB, [next, hook(job('clean', cpu('99')), 'pre-delete')]);
+    expect(sound).toMatchObject({ outcome: 'completed', problems: [] });
+    expect(sound.notChecked.map(({ what }) => what).join()).toContain('Job default/clean (pre-delete)');
+    const broken = await checked(WEB, [next, hook(job('clean', { comand: ['rm'] }, { restartPolicy: 'Always' }), 'pre-delete')]);
+    expect(broken.outcome).toBe('degraded');
+    expect(broken.problems.map(lineOf)).toEqual(['comand:', 'restartPolicy: Always']);
+  });
+
+  it('are no longer part of the release, so an object that becomes one is deleted', async () => {
+    const result = await checked(WEB, [WEB[0], hook(WEB[1], 'pre-install')], { previous: WEB });
+    expect(result.objects).toContainEqual(expect.objectContaining({ change: 'removed' }));
+  });
+
   it('hide neither each other nor a rollout that stalls', async () => {
     const hooks = ['a', 'b'].map((name) => hook(job(name, cpu('99')), 'pre-upgrade'));
     const result = await checked(WEB, [deployment('web', cpu('9')), ...hooks]);
@@ -326,6 +385,17 @@ describe('what the change brings', () => {
     const result = await checked(WEB, [deployment('web'), service('web', 'wbe')]);
     expect(result.outcome).toBe('degraded');
     expect(result.problems.map(lineOf)).toEqual(['app: wbe']);
+  });
+
+  it("is a rollout that stalls at a NodePool's limit", async () => {
+    const pool = [node('own', { labels: { 'karpenter.sh/nodepool': 'general' } }), nodePool('general', { limits: { cpu: '1' } })];
+    const { problems } = await checked([...pool, ...WEB], [deployment('web', {}, {}, 40)]);
+    expect(problems[0].message).toContain('Karpenter adds none: general would pass its limit of 1 of cpu.');
+  });
+
+  it('is a new workload that is paused', async () => {
+    const { problems } = await checked([], [merged(deployment('api'), { spec: { paused: true } })]);
+    expect(problems).toMatchObject([{ type: 'workload-harmed', suggestion: 'Write paused: false to roll it.' }]);
   });
 
   it('is a budget that now blocks a drain', async () => {
@@ -480,6 +550,13 @@ describe('a reference that breaks', () => {
       each.location.field ? lineOf(each) : `name: ${/\/(\w+) in the/.exec(each.suggestion)[1]}`,
     );
     expect(shown).toEqual(lines);
+  });
+
+  it('is named as not checked where the source shows no class of Ingress, and none in use', async () => {
+    const unchecked = async (name) =>
+      (await checked([...WEB, ingress()], [ingress(name)])).notChecked.map(({ what }) => what).join();
+    expect(await unchecked('ngnix')).toContain('serves the class ngnix');
+    expect(await unchecked('nginx')).not.toContain('class');
   });
 
   it('is none where nothing changes, though the source hides what Secrets hold', async () => {

@@ -6,6 +6,7 @@ import { SECOND_MS } from '../../kube/time.js';
 import type { Pod } from '../../kube/types.js';
 import { listOf } from '../../kube/wording.js';
 import { assess, type Assessment } from '../../scenarios/availability/availability.js';
+import { hooksNotRun } from '../../scenarios/check/hook-faults.js';
 import { withoutPrivateValues } from '../../scenarios/check/private-values.js';
 import type { Problem } from '../../scenarios/check/problem.js';
 import { runRelease, type Release, type ReleaseRun } from '../../scenarios/check/run-release.js';
@@ -22,14 +23,14 @@ import type { RunOptions } from '../run-rules.js';
 import { Survey } from '../survey.js';
 import { Blame, type Trouble } from './blame.js';
 import { changedFindings } from './changed-findings.js';
-import { referenceTroubles } from './references.js';
+import { referenceTroubles, unshownClasses } from './references.js';
 import type { Check } from './result.js';
 import { judgeRollout, type JudgedRollout } from './stalls.js';
 import { summarize } from './summary.js';
-import { harmTroubles, hookTrouble, preemptionTroubles, stallTrouble } from './troubles.js';
+import { harmTroubles, hookTrouble, preemptionTroubles, stallTrouble, unsetReplicaTroubles, withHeld } from './troubles.js';
 
 const REFUSALS = new Set(['unknown-field', 'api-not-served', 'invalid', 'denied']);
-const FAULTS = new Set(['finding', 'duplicate', 'restart-fails', 'reference-broken', 'deletes-others']);
+const FAULTS = new Set(['finding', 'hook-broken', 'duplicate', 'restart-fails', 'reference-broken', 'deletes-others']);
 
 function identityOf({ type, subject, location }: Problem): string {
   return `${type} ${describeRef(subject)} ${location.field}`;
@@ -152,7 +153,11 @@ export function checkRelease(
   const told = shown.flatMap(({ subject, obstacle }) =>
     obstacle ? blame.lineageOf(subject).map((id) => ({ id, obstacle })) : [],
   );
-  const troubles = [...shown, ...referenceTroubles(applied, told, leftAlone)];
+  const troubles = [
+    ...withHeld(run, shown, rollouts),
+    ...unsetReplicaTroubles(start, release),
+    ...referenceTroubles(applied, told, leftAlone),
+  ];
   const found = [
     ...applied.problems,
     ...withFindings(blame, troubles, findings).map((each) => blame.problemOf(each)),
@@ -177,6 +182,7 @@ export function checkRelease(
   const endMs = Math.max(applied.hooksEndMs, ...[...applied.rollouts.values()].map((each) => each.endMs));
   const isPendingAnyway = (pod: (typeof record.pending)[number]): boolean =>
     !!start.store.find(pod) || !applied.writes;
+  const condition = outcome === 'completed' && applied.writes ? release.condition : undefined;
   const answer = {
     scenario: 'check',
     outcome,
@@ -204,10 +210,9 @@ export function checkRelease(
       ...stalled.flatMap(({ blockers }) => blockers),
     ]),
     stalledOn: placesOf(holds),
-    notChecked: [...graded.notChecked, ...uncheckedKinds(applied)],
+    notChecked: [...(condition ? [condition.gap] : []), ...graded.notChecked, ...uncheckedKinds(applied), ...unshownClasses(applied), ...hooksNotRun(release.items)],
   } as const;
   const manifests = [...release.items, ...release.previous].map(({ object }) => object);
-  const condition = outcome === 'completed' && applied.writes && release.condition;
-  const summary = [summarize(answer, applied.writes, graded.doubt), condition].filter(Boolean).join(' ');
+  const summary = [summarize(answer, applied.writes, graded.doubt), condition?.text].filter(Boolean).join(' ');
   return withoutPrivateValues({ ...answer, summary }, manifests);
 }

@@ -13,9 +13,12 @@ import { isReady } from '../../kube/pods.js';
 import { controllerOf, describeRef, refOf, refTo, type ObjectRef } from '../../kube/reference.js';
 import type { HorizontalPodAutoscaler, KubeObject, Pod } from '../../kube/types.js';
 import { toView, wholeOf } from '../../kube/view.js';
+import { listOf } from '../../kube/wording.js';
 import { showsKind } from '../../scenarios/check/definitions.js';
 import type { ReleaseRun } from '../../scenarios/check/run-release.js';
+import { needing } from '../../snapshot/coverage-wording.js';
 import { isPartial } from '../../snapshot/partial.js';
+import type { NotChecked } from '../../snapshot/snapshot.js';
 import type { Trouble } from './blame.js';
 
 type Obstacle = NonNullable<Trouble['obstacle']>;
@@ -115,6 +118,22 @@ function autoscalerLacks(cluster: Cluster, autoscaler: HorizontalPodAutoscaler):
     }));
 }
 
+/** Some controllers need no IngressClass, so a cluster that has none tells nothing. */
+function showsClasses(cluster: Cluster): boolean {
+  return showsKind(cluster, ingressClass.key) && cluster.snapshot.objects.count(ingressClass.key) > 0;
+}
+
+/** The classes that the release newly names, where the source cannot tell whether a controller serves them. */
+export function unshownClasses({ run, changes }: ReleaseRun): NotChecked[] {
+  const classOf = (object: Json): string[] => [textAt(object, 'spec', 'ingressClassName') ?? []].flat();
+  const named = [...changes.keys()].flatMap(({ kind, object }) => (kind === 'Ingress' ? classOf(object) : []));
+  if (named.length === 0 || showsClasses(run)) return [];
+  const inUse = new Set(run.snapshot.objects.list('Ingress').map(wholeOf).flatMap(classOf));
+  const unseen = unique(named).filter((name) => !inUse.has(name) && !run.store.get(ingressClass.key, name));
+  const what = `Whether a controller serves the class ${listOf(unseen)}: the source shows no IngressClass, and no Ingress that uses it`;
+  return unseen.length > 0 ? [{ what, ...needing('kubectl get ingressclasses -o json > classes.json') }] : [];
+}
+
 function ingressLacks(cluster: Cluster, ingress: KubeObject): Lack[] {
   const { namespace } = ingress.metadata;
   const whole = wholeOf(ingress);
@@ -129,9 +148,11 @@ function ingressLacks(cluster: Cluster, ingress: KubeObject): Lack[] {
     });
   const name = textAt(whole, 'spec', 'ingressClassName');
   const kind = ingressClass.key;
-  const isShown = showsKind(cluster, kind) && cluster.snapshot.objects.count(kind) > 0;
-  if (name && isShown && !cluster.store.get(kind, name))
-    lacks.push({ code: 'class-missing', subject: refTo(kind, name), effect: 'No controller serves it' });
+  if (name && showsClasses(cluster) && !cluster.store.get(kind, name)) {
+    const classes = cluster.store.list(kind).map(({ metadata }) => metadata.name);
+    const fact = `IngressClass ${name} does not exist${classes.length > 0 ? `. The cluster has ${listOf(classes, 5)}` : ''}`;
+    lacks.push({ code: 'class-missing', subject: refTo(kind, name), fact, effect: 'No controller serves it' });
+  }
   return lacks;
 }
 

@@ -7,7 +7,7 @@ import type { Finding } from '../finding.js';
 
 export interface Rollout {
   readonly workload: ObjectRef;
-  /** `held`: it is paused, or waits for its pods to be deleted. `stalled-before`: the same held it up without the change. */
+  /** `held`: it is paused, has a partition, or waits for its pods to be deleted. `stalled-before`: the same held it up without the change. */
   readonly outcome: 'completed' | 'stalled' | 'stalled-before' | 'held' | 'inconclusive';
   readonly desired: number;
   readonly updated: number;

@@ -2,6 +2,7 @@ import type { Cluster } from '../../engine/cluster.js';
 import { rolloutBlockers, type RolloutBlocker } from '../../engine/controllers/rollout-blockers.js';
 import { rolloutProgress, type Rollable } from '../../engine/controllers/rollout-status.js';
 import { templateOf } from '../../engine/pod-factory.js';
+import { isKind } from '../../kube/kinds.js';
 import { describeRef, refOf } from '../../kube/reference.js';
 import { podRequests } from '../../kube/requests.js';
 import { SECOND_MS } from '../../kube/time.js';
@@ -56,8 +57,14 @@ export function judgeRollout(
   const { workload, startMs, endMs } = rolling;
   const { complete, ...counts } = rolloutProgress(workload);
   const blockers = rolloutBlockers(run, workload);
+  // A partition is no part of the rollout's own counts.
+  const isPartitioned =
+    complete &&
+    isKind(workload, 'StatefulSet') &&
+    counts.desired < (workload.spec.replicas ?? 1) &&
+    counts.updated < (workload.spec.replicas ?? 1);
   const outcomeOf = (): Rollout['outcome'] => {
-    if (complete) return 'completed';
+    if (complete) return isPartitioned ? 'held' : 'completed';
     if (blockers[0]?.cause === 'not-captured') return 'inconclusive';
     const obstacles = blockers.filter(({ cause }) => cause !== 'paused' && cause !== 'on-delete');
     if (blockers.length > 0 && obstacles.length === 0) return 'held';
@@ -72,6 +79,7 @@ export function judgeRollout(
     workload: refOf(workload),
     outcome: outcomeOf(),
     ...counts,
+    ...(isPartitioned && { desired: workload.spec.replicas ?? 1 }),
     seconds: (endMs - startMs) / SECOND_MS,
     blockers,
   };

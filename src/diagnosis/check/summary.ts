@@ -21,6 +21,7 @@ export function summarize(check: Told, writes: boolean, doubt: string | null): s
   const { outcome, operation, problems, rollouts, availability, mended, seconds, objects } = check;
   const refused = about(problems, 'unknown-field', 'api-not-served', 'invalid', 'denied');
   const [hooks, stalled] = [about(problems, 'hook-failed'), about(problems, 'rollout-stalls')];
+  const held = about(problems, 'rollout-held');
   const failing = problems.filter(({ severity }) => severity !== 'info');
   const done = rollouts.filter((rollout) => rollout.outcome === 'completed').length;
   const time = seconds ? ` in ${formatDuration(seconds * SECOND_MS)}` : '';
@@ -38,6 +39,7 @@ export function summarize(check: Told, writes: boolean, doubt: string | null): s
     stalled.length > 0 &&
       `${listOf(stalled, 3)} never ${stalled.length > 1 ? 'finish' : 'finishes'} rolling out.`,
     failing.length === 0 && isThrough && stuck.length === 0 && success,
+    held.length > 0 && `${listOf(held, 3)} ${held.length > 1 ? 'are' : 'is'} held, so the change does not reach all the pods.`,
     stuck.length > 0 &&
       `What holds up ${listOf(stuck, 3)} was there before, and the change does not mend it.`,
     isThrough && describeWorst(availability),

@@ -1,7 +1,9 @@
 import type { Cluster } from '../../engine/cluster.js';
+import { scaleUpRefusals } from '../../engine/controllers/node-autoscaler/node-autoscaler.js';
 import type { RolloutBlocker } from '../../engine/controllers/rollout-blockers.js';
 import { groupBy } from '../../kube/collections.js';
-import { isKind } from '../../kube/kinds.js';
+import { at } from '../../kube/json.js';
+import { isKind, isKindWith } from '../../kube/kinds.js';
 import { describeRef, distinctRefs, refOf, type ObjectRef } from '../../kube/reference.js';
 import type { Pod } from '../../kube/types.js';
 import { countOf, sentenceAbout } from '../../kube/wording.js';
@@ -9,6 +11,8 @@ import type { Availability } from '../../scenarios/availability/availability.js'
 import { isService } from '../../scenarios/availability/standing.js';
 import { describeAvailability, isHarmed } from '../../scenarios/availability/wording.js';
 import { runBlockers, type FailedHook } from '../../scenarios/check/hooks.js';
+import type { Item } from '../../scenarios/check/release.js';
+import type { Release } from '../../scenarios/check/run-release.js';
 import { explainBlockers } from '../../scenarios/rollout/nearest-miss.js';
 import { topControllerOf } from '../../snapshot/workloads.js';
 import type { Trouble } from './blame.js';
@@ -19,8 +23,11 @@ function heldBy(run: Cluster, blockers: readonly RolloutBlocker[]): Pick<Trouble
   if (!first) return { message: '' };
   const { subject, refusal, obstacle } = first;
   const { reason } = explainBlockers(run, [first])[0]!;
+  const pod = first.cause === 'unschedulable' ? (run.store.find(subject) as Pod | undefined) : undefined;
+  const noNode = pod && scaleUpRefusals(run, [pod]).get(pod)?.reason;
+  const told = subject.kind === 'Pod' ? sentenceAbout(`Pod ${subject.name}`, reason) : reason;
   return {
-    message: subject.kind === 'Pod' ? sentenceAbout(`Pod ${subject.name}`, reason) : reason,
+    message: noNode ? `${told} ${noNode}` : told,
     obstacle:
       refusal ?? (obstacle && { code: obstacle.code, subject: obstacle.object, detail: obstacle.detail }),
   };
@@ -40,6 +47,53 @@ export function stallTrouble(
     obstacle,
     waitsForOldPods: workload.kind === 'Deployment' && available >= desired,
   };
+}
+
+/** Pausing may be meant, so it fails nothing. */
+function heldTrouble(run: Cluster, { workload, desired, updated }: JudgedRollout): Trouble {
+  const object = run.store.find(workload)!;
+  const isPaused = isKind(object, 'Deployment');
+  const [why, field, advice] = isPaused
+    ? ['It is paused', 'spec.paused', 'Write paused: false to roll it.']
+    : isKind(object, 'StatefulSet') && object.spec.updateStrategy?.type !== 'OnDelete'
+      ? ['Its partition holds pods back', 'spec.updateStrategy.rollingUpdate.partition', 'Lower the partition to roll the rest.']
+      : ['Its strategy is OnDelete', 'spec.updateStrategy.type', 'Delete its pods, or use RollingUpdate.'];
+  return {
+    type: 'rollout-held',
+    severity: 'info',
+    subject: workload,
+    message: `${why}: ${desired - updated} of ${countOf(desired, 'pod')} will not get the change, and whether they would run with it is not tried.`,
+    field,
+    advice,
+  };
+}
+
+/** Where being held leaves a workload short, that is one trouble and not two. */
+export function withHeld(run: Cluster, troubles: readonly Trouble[], rollouts: readonly JudgedRollout[]): Trouble[] {
+  const held = new Map(
+    rollouts.flatMap((each) => (each.outcome === 'held' ? [[describeRef(each.workload), heldTrouble(run, each)] as const] : [])),
+  );
+  const told = troubles.map((trouble) => {
+    const id = describeRef(trouble.subject);
+    const cause = trouble.type === 'workload-harmed' && !trouble.obstacle ? held.get(id) : undefined;
+    if (cause) held.delete(id);
+    return cause ? { ...trouble, field: cause.field, advice: cause.advice } : trouble;
+  });
+  return [...told, ...held.values()];
+}
+
+/** The usual surprise of handing a workload to an autoscaler. */
+export function unsetReplicaTroubles({ store }: Cluster, { items, previous }: Release): Trouble[] {
+  const states = ({ object }: Item): boolean => typeof at(object, 'spec.replicas') === 'number';
+  const stated = new Set(previous.filter(states).map(({ id }) => id));
+  return items.flatMap((item): Trouble[] => {
+    const current = stated.has(item.id) && !states(item) ? store.find(item.ref) : undefined;
+    const replicas = current && isKindWith(current, 'scales') ? (current.spec.replicas ?? 1) : 1;
+    if (replicas < 2) return [];
+    const message = `Its replicas are no longer stated, so they fall from ${replicas} to 1 until something scales it up.`;
+    const advice = 'If an autoscaler is to take over, release this when one pod can carry the load.';
+    return [{ type: 'replicas-reset', severity: 'info', subject: item.ref, message, field: 'spec.replicas', advice }];
+  });
 }
 
 export function hookTrouble(run: Cluster, { item, event, blockers, failure }: FailedHook): Trouble {

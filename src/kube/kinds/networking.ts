@@ -42,6 +42,7 @@ export const ingressClass = defineKind({
   group: 'networking.k8s.io',
   names: { kind: 'IngressClass', plural: 'ingressclasses' },
   traits: ['clusterWide'],
+  neededBy: 'captures',
 });
 
 const peers = list(

@@ -1,4 +1,4 @@
-import { groupBy } from '../../kube/collections.js';
+import { groupBy, unique } from '../../kube/collections.js';
 import { describeRef, type ObjectRef } from '../../kube/reference.js';
 import { countOf, listOf } from '../../kube/wording.js';
 import type { Simulation, TimelineEntry } from '../../scenarios/simulation.js';
@@ -95,7 +95,8 @@ export function timelineFigure(title: string, simulation: Simulation): BarsFigur
       bars: [...bars.filter(({ to }) => to > 0), stall],
     };
   });
-  const all = Object.keys(podsPerNode);
+  // Nodes that the run deleted are only in its events.
+  const all = unique([...Object.keys(podsPerNode), ...byNode.keys()]);
   const reached = all.filter((node) => byNode.has(node) || stalled.has(node));
   const caption = [
     seconds > 0

@@ -17,30 +17,53 @@ import { presentSimulation } from './simulation.js';
 const ROWS_SHOWN = 15;
 const CHANGE_WORDS = { unknown: 'Applied, with the old state not in the source' } as Record<string, string>;
 
-function placeOf({ location }: Problem): string {
+function placeOf({ location }: Problem, line = location.line): string {
   const template = location.chartFile ?? location.template;
-  return describeOrigin(location) + (template ? ` (${template})` : '');
+  return describeOrigin({ ...location, line }) + (template ? ` (${template})` : '');
+}
+
+function sentenceOf({ message }: Problem): string {
+  return message.replace(/(?<![.!?])$/, '.');
 }
 
 function noteOf(problem: Problem): Note {
-  return { text: `${placeOf(problem)}: ${problem.message}` };
+  const name = describeRef(problem.subject);
+  const about = problem.message.includes(name) ? '' : `${name}: `;
+  return { text: `${placeOf(problem)}: ${about}${sentenceOf(problem)} ${problem.suggestion}` };
 }
 
-function problemSection(problem: Problem, { findings }: Check): Section {
-  const { subject, message, suggestion, location } = problem;
-  const finding = findings.find(({ id }) => id === problem.finding);
-  const lines = [
-    message.replace(/(?<![.!?])$/, '.'),
+function detailsOf({ message, suggestion, location, finding: id }: Problem, { findings }: Check): string[] {
+  const finding = findings.find((each) => each.id === id);
+  return [
     ...(location.field && !message.includes(location.field) ? [`Field: ${location.field}`] : []),
     `Instead: ${suggestion}`,
     ...(finding ? [`Rule: ${finding.rule}`] : []),
   ];
-  return {
-    type: 'section',
-    title: `${placeOf(problem)}: ${describeRef(subject)}`,
-    importance: 'main',
-    blocks: [{ type: 'list', notes: lines.map((text) => ({ text })), limit: Infinity }],
-  };
+}
+
+function bullets(lines: readonly string[]): Block {
+  return { type: 'list', notes: lines.map((text) => ({ text })), limit: Infinity };
+}
+
+/** An object is named once, however many problems it has. */
+function problemSections(problems: readonly Problem[], check: Check): Section[] {
+  const titleOf = (problem: Problem, line: number | null): string =>
+    `${placeOf(problem, line)}: ${describeRef(problem.subject)}`;
+  return [...groupBy(problems, (problem) => titleOf(problem, null))].map(([title, group]): Section => {
+    const first = group[0]!;
+    if (group.length === 1) {
+      const blocks = [bullets([sentenceOf(first), ...detailsOf(first, check)])];
+      return { type: 'section', title: titleOf(first, first.location.line), importance: 'main', blocks };
+    }
+    const blocks = group
+      .toSorted((left, right) => (left.location.line ?? 0) - (right.location.line ?? 0))
+      .flatMap((problem): Block[] => {
+        const { line } = problem.location;
+        const text = `${line === null ? '' : `Line ${line}: `}${sentenceOf(problem)}`;
+        return [{ type: 'paragraph', text }, bullets(detailsOf(problem, check))];
+      });
+    return { type: 'section', title, importance: 'main', blocks };
+  });
 }
 
 function rolloutSection({ rollouts, availability }: Check): Section[] {
@@ -100,9 +123,7 @@ export function presentCheck(result: Envelope & Check): Document {
       ...(ageMs >= DAY_MS ? [{ type: 'paragraph', text: stale } as const] : []),
       // How to settle a doubt is the simulation's only plain list.
       ...blocks.filter(({ type }) => type === 'list' && gather),
-      ...problems
-        .filter(({ severity }) => severity !== 'info')
-        .map((problem) => problemSection(problem, result)),
+      ...problemSections(problems.filter(({ severity }) => severity !== 'info'), result),
       ...listSection(
         'Also worth knowing',
         problems.filter(({ severity }) => severity === 'info').map(noteOf),

@@ -42,23 +42,27 @@ function describeChange(change: Change): string {
     : `${describeSubject(change)} was ${change.change}`;
 }
 
-function describeBlame({ undo, explainedBy }: NewFinding): string {
+function describeBlame({ undo, explainedBy, rootCause }: NewFinding, changes: readonly Change[]): string {
+  const root = undo === 'none' && rootCause.subject && describeRef(rootCause.subject);
+  // What the cluster recorded may outlast an undo, so a change to the very cause is still worth naming.
+  const suspect = root && changes.find(({ subject }) => describeRef(subject) === root);
+  if (suspect) return `${describeChange(suspect)}, but undoing that on the double does not remove the finding.`;
   if (undo !== 'any' && undo !== 'all') return UNEXPLAINED[undo];
   const which = explainedBy.length === 1 ? 'it' : undo === 'any' ? 'any one of them' : 'them together';
   return `${explainedBy.map(describeChange).join('; ')}. Undoing ${which} on the double removes the finding.`;
 }
 
-function withBlame(card: Card, finding: NewFinding): Card {
+function withBlame(card: Card, finding: NewFinding, changes: readonly Change[]): Card {
   const { explainedBy, undo } = finding;
   const isExplained = explainedBy.length > 0;
   const change = isExplained
     ? `Change: ${explainedBy.map(describeChange).join(undo === 'any' ? '; or ' : '; and ')}`
-    : describeBlame(finding);
+    : describeBlame(finding, changes);
   return {
     ...card,
     brief: card.brief && { ...card.brief, why: `${card.brief.why.replace(/\.?$/, '.')} ${change}` },
     blocks: [
-      { type: 'paragraph', text: (isExplained ? 'Change: ' : '') + describeBlame(finding) },
+      { type: 'paragraph', text: (isExplained ? 'Change: ' : '') + describeBlame(finding, changes) },
       ...card.blocks,
     ],
   };
@@ -178,7 +182,7 @@ export function presentDiff(result: Envelope & Diff): Document {
     ],
     cards: {
       noun: 'new finding',
-      items: diagnosis.cards!.items.map((card, index) => withBlame(card, newFindings[index]!)),
+      items: diagnosis.cards!.items.map((card, index) => withBlame(card, newFindings[index]!, result.changes)),
     },
   };
 }

@@ -34,6 +34,8 @@ export function unitOf(objects: ObjectSet, pod: Pod): NamedOwner | undefined {
   const owner = controllerOf(pod);
   if (isStaticPod(pod)) return asUnit(pod);
   if (!owner) return isOwnerless(pod) && !isOperatorsOwnPod(pod) ? asUnit(pod) : undefined;
+  // Longhorn runs one for each node, which serves only that node.
+  if (owner.kind === 'InstanceManager') return undefined;
   return owner.kind === 'Job' ? addressOf(pod, owner) : topOwnerOf(objects, pod);
 }
 

@@ -1,5 +1,6 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { judgeEviction } from '../../engine/controllers/disruption/eviction.js';
+import { openerOf, wouldOpen } from '../../engine/controllers/disruption/opened-budgets.js';
 import { isOwnerless, migratesOnEviction } from '../../engine/controllers/drain/drain-plan.js';
 import { listAt } from '../../kube/json.js';
 import { nodePoolOf } from '../../kube/node-pools.js';
@@ -61,11 +62,12 @@ function byEviction(cluster: Cluster, pod: Pod): Keeper[] {
   if (!verdict || verdict.allowed) return [];
   const [budget] = verdict.budgets;
   const said = `cannot be evicted. ${(verdict.cause || verdict.message).replace(/\.$/, '')}`;
-  return [
-    budget
-      ? { ...keeper('budget', pod, said), subject: refOf(budget) }
-      : keeper('eviction-refused', pod, said),
-  ];
+  if (!budget) return [keeper('eviction-refused', pod, said)];
+  // An autoscaler asks the budget before it touches the node, so the operator never gets its cue.
+  const byHand = wouldOpen(cluster, budget, pod)
+    ? `. That stops an autoscaler, but in a drain by hand ${openerOf(cluster, budget)!.operator} may open it: simulate drain tells`
+    : '';
+  return [{ ...keeper('budget', pod, said + byHand), subject: refOf(budget) }];
 }
 
 function byPod(cluster: Cluster, pod: Pod, mindsLocalData: boolean): Keeper[] {

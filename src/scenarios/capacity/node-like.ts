@@ -12,6 +12,7 @@ import { keyOf, refOf, refTo } from '../../kube/reference.js';
 import type { Node, Pod } from '../../kube/types.js';
 import { countOf, listOf } from '../../kube/wording.js';
 import { assess } from '../availability/availability.js';
+import { quotaRaceGaps } from '../quota-races.js';
 import { conclude, recordOf, type Blocker } from '../simulation.js';
 import { largestHolding, withTodaysNodes, type Capacity, type CapacityOptions } from './capacity.js';
 import { describeShortfall, Headroom } from './headroom.js';
@@ -238,7 +239,7 @@ export function simulateNodeLike(cluster: Cluster, shape: Node, options: NodeLik
     const result = `${countOf(count, 'such node')} ${count === 1 ? 'holds' : 'hold'} ${what}${headroom?.clause ?? ''}.`;
     return {
       ...common,
-      ...conclude(fork, result, { failed: stuck.size > 0, assessment }),
+      ...conclude(fork, result, { failed: stuck.size > 0, assessment, gaps: quotaRaceGaps(start, old) }),
       nodesNeeded: count,
       nodesByZone: Object.fromEntries(byZone),
       details,

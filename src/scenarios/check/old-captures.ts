@@ -9,13 +9,18 @@ const EXTERNAL_ADMISSION = [
   'ValidatingAdmissionPolicyBinding',
 ];
 
+/** Their whole job is to refuse things. */
+const POLICY_ENGINE = /kyverno|gatekeeper|kubewarden|jspolicy|policy-controller|admission-control/;
+
 /** The pass rests on it, so it is said with the verdict. */
-export const NO_EXTERNAL_ADMISSION =
-  'That holds if no admission webhook or policy refuses it: a capture of version 1 does not list them, and a new one would.';
+export const NO_EXTERNAL_ADMISSION = {
+  text: 'That holds if no admission webhook or policy refuses it: a capture of version 1 does not list them.',
+  gap: { what: 'Admission webhooks and policies', needs: 'a new capture' },
+};
 
 /**
  * A capture of version 1 never asked for webhooks and policies, so no change could pass on one. Where it is otherwise
- * whole and records no refusal by them, they are taken not to stand in the way. Undefined for any other source.
+ * whole and nothing hints at them, they are taken not to stand in the way. Undefined for any other source.
  */
 export function withoutExternalAdmission(snapshot: Snapshot): Snapshot | undefined {
   const { coverage, objects, sourceKinds, capturedAtMs } = snapshot;
@@ -27,7 +32,8 @@ export function withoutExternalAdmission(snapshot: Snapshot): Snapshot | undefin
     !sourceKinds.includes('live') ||
     coverage.whole ||
     !isListed(coverage, 'Event') ||
-    !EXTERNAL_ADMISSION.every(wasNeverAsked)
+    !EXTERNAL_ADMISSION.every(wasNeverAsked) ||
+    objects.some('Deployment', ({ metadata }) => POLICY_ENGINE.test(metadata.name))
   )
     return undefined;
   const codes = recordedRefusals(objects, capturedAtMs ?? 0).map(({ refusal }) => refusal.code);

@@ -15,20 +15,50 @@ const INSTALL_ORDER = `PriorityClass Namespace NetworkPolicy ResourceQuota Limit
   /\s+/,
 );
 
-/** Argo CD's words for Helm's. It does not tell an install from an upgrade. */
-const ARGO_WORDS = new Map([
-  ['PreSync', 'pre-install,pre-upgrade'],
-  ['Sync', 'post-install,post-upgrade'],
-  ['PostSync', 'post-install,post-upgrade'],
-  ['BeforeHookCreation', 'before-hook-creation'],
-  ['HookSucceeded', 'hook-succeeded'],
-]);
+function asTheyAre(words: string): Record<string, string[]> {
+  return Object.fromEntries(words.split(' ').map((word) => [word, [word]]));
+}
+
+const AFTER_SYNC = ['post-install', 'post-upgrade'];
+
+/** What each tool's annotations may say, and Helm's words for it. Argo CD does not tell an install from an upgrade. */
+export const HOOK_WORDS = {
+  Helm: {
+    prefix: 'helm.sh/',
+    weight: 'hook-weight',
+    events: asTheyAre(
+      'pre-install post-install pre-upgrade post-upgrade pre-delete post-delete pre-rollback post-rollback test test-success',
+    ),
+    deletions: asTheyAre('before-hook-creation hook-succeeded hook-failed'),
+  },
+  'Argo CD': {
+    prefix: 'argocd.argoproj.io/',
+    weight: 'sync-wave',
+    events: {
+      PreSync: ['pre-install', 'pre-upgrade'],
+      Sync: AFTER_SYNC,
+      PostSync: AFTER_SYNC,
+      SyncFail: ['sync-fail'],
+      PreDelete: ['pre-delete'],
+      PostDelete: ['post-delete'],
+      Skip: [],
+    },
+    deletions: {
+      BeforeHookCreation: ['before-hook-creation'],
+      HookSucceeded: ['hook-succeeded'],
+      HookFailed: ['hook-failed'],
+    },
+  },
+};
 
 interface Hook {
+  readonly tool: keyof typeof HOOK_WORDS;
   /** Such as `pre-upgrade` or `test`. */
   readonly events: readonly string[];
   readonly weight: number;
   readonly deletions: readonly string[];
+  readonly unknownEvents: readonly string[];
+  readonly unknownDeletions: readonly string[];
 }
 
 /** One object of a release. */
@@ -45,15 +75,27 @@ export interface Item {
 
 function hookOf(object: Json): Hook | undefined {
   const annotations = jsonAt(object, 'metadata', 'annotations') ?? {};
-  const words = (helm: string, argo: string): string[] =>
-    String(annotations[`helm.sh/${helm}`] ?? annotations[`argocd.argoproj.io/${argo}`] ?? '')
-      .split(',')
-      .flatMap((word) => (ARGO_WORDS.get(word.trim()) ?? word.trim().toLowerCase()).split(','))
-      .filter(Boolean);
-  const [events, deletions] = [words('hook', 'hook'), words('hook-delete-policy', 'hook-delete-policy')];
-  if (events.length === 0) return undefined;
-  const weight = Number(words('hook-weight', 'sync-wave')[0]) || 0;
-  return { events, weight, deletions: deletions.length > 0 ? deletions : ['before-hook-creation'] };
+  const tool = (['Helm', 'Argo CD'] as const).find((each) => annotations[`${HOOK_WORDS[each].prefix}hook`]);
+  if (!tool) return undefined;
+  const { prefix, weight, events, deletions } = HOOK_WORDS[tool];
+  const read = (key: string, known: Record<string, string[]>): [meant: string[], unknown: string[]] => {
+    const text = String(annotations[prefix + key] ?? '');
+    const words = text ? (tool === 'Helm' ? text.toLowerCase() : text).split(',').map((word) => word.trim()) : [];
+    const isKnown = (word: string): boolean => Object.hasOwn(known, word);
+    return [words.filter(isKnown).flatMap((word) => known[word]!), words.filter((word) => !isKnown(word))];
+  };
+  const [due, unknownEvents] = read('hook', events);
+  const [policies, unknownDeletions] = read('hook-delete-policy', deletions);
+  // For Helm a word that it does not know spoils all the events, and takes the place of the default policy.
+  const hasPolicy = policies.length > 0 || (tool === 'Helm' && unknownDeletions.length > 0);
+  return {
+    tool,
+    events: tool === 'Helm' && unknownEvents.length > 0 ? [] : due,
+    weight: Number(annotations[prefix + weight]) || 0,
+    deletions: hasPolicy ? policies : ['before-hook-creation'],
+    unknownEvents,
+    unknownDeletions: unknownDeletions.filter(Boolean),
+  };
 }
 
 /** What is no object of a cluster must not pass for a release. It needs no cluster to tell. */
@@ -128,9 +170,9 @@ export function isKept(object: Json): boolean {
   return textAt(object, 'metadata', 'annotations', 'helm.sh/resource-policy') === 'keep';
 }
 
-/** What the last release had, and this one deletes. */
+/** What the last release had, and this one deletes. For Helm, what becomes a hook leaves the release. */
 export function droppedBy(items: readonly Item[], previous: readonly Item[]): Item[] {
-  const staying = new Set(items.map(({ id }) => id));
+  const staying = new Set(items.filter(({ hook }) => hook?.tool !== 'Helm').map(({ id }) => id));
   return previous.filter(
     (item) => !staying.has(item.id) && !item.hook && !isInstalledOnce(item) && !isKept(item.object),
   );

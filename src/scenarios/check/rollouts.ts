@@ -28,7 +28,9 @@ export function followRollouts(run: Cluster): ReadonlyMap<string, Readonly<Rolli
     if (!rolling) return;
     const { desired, updated, available, complete } = rolloutProgress(object);
     const counts = `${desired} ${updated} ${available} ${complete}`;
-    if (!rolling.counts.has(counts)) rolling.endMs = run.nowMs;
+    // It may end with the very counts that it had before its controller saw the change.
+    const hasEnded = complete && !rolloutProgress(rolling.workload).complete;
+    if (hasEnded || !rolling.counts.has(counts)) rolling.endMs = run.nowMs;
     rolling.counts.add(counts);
     rolling.workload = object;
   });

@@ -3,9 +3,11 @@ import { createObject } from '../../engine/api.js';
 import { settle } from '../../engine/settle.js';
 import { groupBy, unique } from '../../kube/collections.js';
 import { InputError } from '../../kube/errors.js';
+import type { NotChecked } from '../../snapshot/snapshot.js';
 import { describeOrigin } from '../../sources/documents.js';
 import { trackedFork } from '../availability/tracker.js';
 import { DEFINITION } from './definitions.js';
+import { hookFaults } from './hook-faults.js';
 import { runHooks, type FailedHook } from './hooks.js';
 import { addWhatJobsMake } from './made-by-jobs.js';
 import { problemIn, type Problem } from './problem.js';
@@ -23,8 +25,8 @@ export interface Release {
   readonly operation?: Operation;
   /** Make the namespaces that its objects are in. */
   readonly createNamespace?: boolean;
-  /** What a pass rests on if anything is written, as a sentence. */
-  readonly condition?: string;
+  /** What a pass rests on if anything is written: as a sentence, and as the gap that it is. */
+  readonly condition?: { readonly text: string; readonly gap: NotChecked };
   /** Hooks that are taken to succeed, to see what comes after them. */
   readonly passed?: readonly Item[];
 }
@@ -104,7 +106,8 @@ export function runRelease(start: Cluster, release: Release): ReleaseRun {
   const [pre, post] = [`pre-${operation}`, `post-${operation}`];
   const [before, after] = [hooksFor(release.items, pre), hooksFor(release.items, post)];
   const items = release.items.filter(({ hook }) => !hook);
-  if (items.length + before.length + after.length === 0)
+  const isMisspelt = release.items.some(({ hook }) => hook?.unknownEvents.length);
+  if (items.length + before.length + after.length === 0 && !isMisspelt)
     throw new InputError(`the manifests hold only hooks, and none that runs on an ${operation}`);
   const previous = new Map(release.previous.map((item) => [item.id, item]));
   const dropped = droppedBy(release.items, release.previous);
@@ -159,7 +162,7 @@ export function runRelease(start: Cluster, release: Release): ReleaseRun {
     changes: writer.changes,
     repeated: new Set(items.filter((item) => writer.isAsBefore(item))),
     writes: [...writer.changes].some(isWritten),
-    problems: [...writer.problems, ...duplicatesIn(items), ...unseparatedIn(release.items)],
+    problems: [...writer.problems, ...hookFaults(writer, release.items), ...duplicatesIn(items), ...unseparatedIn(release.items)],
     unchecked: writer.unchecked,
     rollouts,
     failedHook,

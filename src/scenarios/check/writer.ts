@@ -109,6 +109,23 @@ export class Writer {
     return change;
   }
 
+  /** What is wrong with it as it is written. No request goes out. */
+  validate(item: Item): Complaint[] {
+    const object = copyJson(item.object);
+    const complaints: Complaint[] = [];
+    try {
+      const { complaints: slips, isUnserved } = readAgainstSchema(this.run, item, object);
+      complaints.push(...slips);
+      // The server would have to make up a name first.
+      if (!isUnserved && item.ref.name)
+        refuseIfAny(item.ref, checkObject(readObject(item.ref, object), this.run.behaviour));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      complaints.push(...complainOfError(error, object, undefined));
+    }
+    return complaints;
+  }
+
   /** False if admission keeps the object. */
   delete(item: Item): boolean {
     const target = item.ref;

@@ -1,6 +1,8 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { budgetStatus, unseenPodsUnder } from '../../engine/controllers/disruption/disruption.js';
 import { wouldOpenUnseen } from '../../engine/controllers/disruption/opened-budgets.js';
+import { Room } from '../../engine/controllers/node-autoscaler/room.js';
+import { sizeOf } from '../../engine/controllers/node-autoscaler/templates.js';
 import { machineStateOf } from '../../engine/openshift/machine-state.js';
 import { isSingleNode } from '../../engine/openshift/node-updater.js';
 import { briefFaults, unseenRollouts } from '../../engine/openshift/recorded-faults.js';
@@ -8,6 +10,7 @@ import { MACHINE_CONFIG_OPERATOR } from '../../engine/openshift/release.js';
 import { unique } from '../../kube/collections.js';
 import { describeRef, keyOf, refOf } from '../../kube/reference.js';
 import { countOf } from '../../kube/wording.js';
+import { autoscalersIn } from '../../snapshot/autoscalers/autoscalers.js';
 import type { Gap } from '../../snapshot/coverage.js';
 import { evidentNodeGaps } from '../evident-gaps.js';
 import { quotaRaceGaps } from '../quota-races.js';
@@ -30,6 +33,22 @@ function nodesOutsidePools(cluster: Cluster, plan: UpgradePlan): string[] {
     .map(keyOf);
 }
 
+/** A cloud's own upgrade surges past a group's maximum. Karpenter never passes a NodePool's limits. */
+function fullPoolGaps(cluster: Cluster, { surge, pool: chosen }: UpgradePlan): Gap[] {
+  if (surge === undefined || cluster.settings.options.withoutAutoscalers) return [];
+  const karpenter = autoscalersIn(cluster.snapshot).find(({ name }) => name === 'Karpenter');
+  if (!karpenter) return [];
+  const room = new Room(cluster, []);
+  const nodes = cluster.store.list('Node').filter((node) => chosen?.nodes.has(keyOf(node)) ?? true);
+  const shownBy = karpenter.pools.flatMap((pool) =>
+    nodes
+      .filter(pool.holds)
+      .flatMap((node) => room.obstacle(karpenter, pool, sizeOf(node)) ?? [])
+      .slice(0, 1),
+  );
+  return shownBy.length > 0 ? [{ kind: 'Node', field: 'nodePool.surge', why: 'unmodelled', shownBy }] : [];
+}
+
 /** An upgrade goes through every node, pool and operator, so it needs them all, whether or not it gets that far. */
 export function upgradeGaps(cluster: Cluster, plan: UpgradePlan): Gap[] {
   const { snapshot, needs } = cluster;
@@ -37,7 +56,7 @@ export function upgradeGaps(cluster: Cluster, plan: UpgradePlan): Gap[] {
   needs.drains = true;
   const unseenNodes = evidentNodeGaps(snapshot).filter(({ why }) => why === 'not-gathered');
   const races = quotaRaceGaps(cluster, [...(plan.pool?.nodes ?? cluster.store.list('Node').map(keyOf))]);
-  if (plan.nodesOnly) return [...unseenNodes, ...races, ...unplacedBudgetGaps(cluster, plan)];
+  if (plan.nodesOnly) return [...unseenNodes, ...races, ...fullPoolGaps(cluster, plan), ...unplacedBudgetGaps(cluster, plan)];
   const absent = platformKinds(cluster).filter((kind) => snapshot.objects.count(kind) === 0);
   const brief = unique(briefFaults(cluster).map(({ operator }) => keyOf(operator)));
   const unseen = unseenRollouts(cluster).map((operand) => describeRef(refOf(operand)));

@@ -28,7 +28,6 @@ export class UpgradeLog {
     private readonly fork: Cluster,
     private readonly onNodeDone?: (count: number) => void,
   ) {
-    for (const node of fork.store.list('Node')) this.placed.set(keyOf(node), 0);
     this.startMs = fork.nowMs;
     fork.trace.length = 0;
     fork.traceFilter = (event) => this.keeps(event);

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { applyObject } from '../../engine/apply.js';
+import { nodePool } from '../../testing/autoscaled.js';
 import { node, pod, workload } from '../../testing/objects.js';
 import { budget, recaptured, running } from '../../testing/running.js';
 import { simulateUpgrade } from './upgrade.js';
@@ -30,6 +31,7 @@ describe('a pool of one node', () => {
   it('passes with a spare node, and touches no other pool', () => {
     const result = simulateUpgrade(cluster(), { surge: 1, pool: 'edge' });
     expect(result).toMatchObject({ outcome: 'completed', waves: 1, availability: [{ lowest: 1, after: 2 }] });
+    expect(result.podsPerNode).toEqual({ 'edge-1-copy-1': 2, 'main-1': 0 });
     expect(events(result, 'Ready', 'Drained', 'NodeDone')).toEqual([
       'Ready edge-1-copy-1',
       'Drained edge-1',
@@ -129,4 +131,15 @@ it('finds that admission refuses the daemons of new nodes', () => {
   const strict = recaptured(cluster);
   applyObject(strict, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'default', labels } });
   expect(harms(simulateUpgrade(strict, { surge: 1 }))).toEqual(['agent lost-pods']);
+});
+
+it.each([
+  ['4', 'inconclusive'],
+  ['8', 'completed'],
+])("a surge in a NodePool of 4 cores that is limited to %s is %s", (cpu, outcome) => {
+  const labels = { 'karpenter.sh/nodepool': 'general' };
+  const only = node('n', { labels, status: { capacity: { cpu: '4' }, allocatable: { cpu: '4' } } });
+  const result = simulateUpgrade(running([only, nodePool('general', { limits: { cpu } })], []), { surge: 1 });
+  expect(result.outcome).toBe(outcome);
+  expect(result.summary.includes('general would pass its limit of 4 of cpu')).toBe(cpu === '4');
 });

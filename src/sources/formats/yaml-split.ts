@@ -26,6 +26,7 @@ class YamlSplitter {
   readonly documents: DocumentSpan[] = [];
   private document: (OpenSpan & { list?: OpenList; fault?: string }) | undefined;
   private firstKey: string | undefined;
+  private hasKind = false;
   private list: OpenList | undefined;
   private expectsItems = false;
   /** A line indented further than this belongs to what is open, and needs no look. */
@@ -55,6 +56,7 @@ class YamlSplitter {
     this.closeList(end);
     if (this.document) this.documents.push({ ...this.document, end });
     this.document = this.firstKey = undefined;
+    this.hasKind = false;
     this.watchedIndent = Infinity;
   }
 
@@ -82,7 +84,8 @@ class YamlSplitter {
       this.closeDocument(start);
     }
     // A prompt after a whole list ends it. What follows is text, up to the next document.
-    const hasWholeList = this.document?.list && !this.list;
+    // kubectl writes the kind after the items. A list that names it first, or has only items, may end with them.
+    const hasWholeList = this.document?.list && (!this.list || this.hasKind || !this.firstKey);
     if (hasWholeList && !key && isPromptLine(textOf(bytesOf(content), 0, LONGEST_PROMPT_BYTES))) {
       this.closeDocument(start);
       this.document = { start, end: start, line: this.line, fault: NOT_A_DOCUMENT };
@@ -97,6 +100,7 @@ class YamlSplitter {
     this.closeList(start);
     this.document ??= { start, end: start, line: this.line };
     this.firstKey ??= key;
+    this.hasKind ||= key === 'kind';
     this.expectsItems = !this.document.list && /^items:\s*(#.*)?\s*$/.test(text);
     this.watchedIndent = this.expectsItems ? Infinity : 0;
   }

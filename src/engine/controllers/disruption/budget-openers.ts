@@ -29,6 +29,8 @@ export interface Opener {
   readonly domain: string;
   /** What it does, and when: the words that follow its name. */
   readonly promise: string;
+  /** Why it is not able, as a clause. */
+  readonly lack: string;
   keeps(budget: PodDisruptionBudget, objects: ObjectSet): boolean;
   /** Whether it would get there from here, given a drain of the pod's node. */
   isAble(held: Held, captured: ObjectSet): boolean;
@@ -120,6 +122,7 @@ const CLOUD_NATIVE_PG: Opener = {
   operator: 'CloudNativePG',
   domain: 'cnpg.io',
   promise: 'switches a primary over once every standby is Ready on a node that is not cordoned',
+  lack: 'there is no standby, or one is not Ready',
   keeps: (budget) =>
     selectsPrimary(budget) &&
     ['cnpg.io/cluster', 'k8s.enterprisedb.io/cluster', 'postgresql'].some((key) => selected(budget, key)),
@@ -133,6 +136,7 @@ const ZALANDO: Opener = {
   domain: 'acid.zalan.do',
   promise:
     'switches a primary over to a Ready standby when its node is cordoned and lacks the node_readiness_label',
+  lack: 'no standby is Ready',
   keeps: (budget) => selectsPrimary(budget) && selected(budget, 'spilo-role') !== undefined,
   isAble: (held) => standbysOf(held).some(isServing),
   isDue: (held) => standbysOf(held).some((each) => canTakeOver(held.objects, each)),
@@ -150,6 +154,7 @@ const STRIMZI: Opener = {
   domain: 'drain-cleaner.strimzi.io',
   promise:
     'has the operator restart a pod whose eviction is asked for, once the others are Ready and in sync',
+  lack: 'another pod under the budget is not Ready',
   keeps: (budget, objects) =>
     /-(kafka|zookeeper)$/.test(selected(budget, 'strimzi.io/name') ?? '') &&
     (objects.count('ValidatingWebhookConfiguration') > 0
@@ -166,6 +171,7 @@ const LONGHORN: Opener = {
   domain: 'longhorn.io',
   promise:
     "removes an instance manager's budget once the node's volumes are detached, if none has its last healthy replica there",
+  lack: 'a daemon pod on the node may mount one of its volumes',
   keeps: (budget) =>
     selected(budget, 'longhorn.io/component') === 'instance-manager' ||
     (budget.metadata.namespace === 'longhorn-system' && budget.metadata.name.startsWith('instance-manager-')),
@@ -184,6 +190,7 @@ const ROOK: Opener = {
   operator: 'Rook',
   domain: 'rook.io',
   promise: "lets all of a host's OSDs go while those of the other hosts are up, and Ceph is clean",
+  lack: 'an OSD of another host is down, or no other host has one',
   keeps: ({ metadata }) => /^rook-ceph-osd(-|$)/.test(metadata.name),
   isAble({ objects, pod }) {
     const hostOf = ({ metadata }: Pod): string | undefined =>
@@ -206,6 +213,7 @@ const ECK: Opener = {
   domain: 'k8s.elastic.co',
   promise:
     'lets one pod go whenever Elasticsearch is green, as it is taken to be once all its pods are Ready again',
+  lack: 'a pod is not Ready, or the budget was closed with all of them Ready, so it is not green',
   keeps: ({ metadata }) => metadata.name.endsWith('-es-default'),
   isAble(held, captured) {
     const { budget, pod } = held;

@@ -1,5 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { trackedFork } from '../../../scenarios/availability/tracker.js';
+import { simulateShrink } from '../../../scenarios/capacity/shrink.js';
 import { simulateDrain } from '../../../scenarios/drain/drain.js';
+import { domainNamed } from '../../../scenarios/outage/domains.js';
+import { simulateOutages, startOf } from '../../../scenarios/outage/outage.js';
 import { simulateUpgrade } from '../../../scenarios/upgrade/upgrade.js';
 import { findingsOf } from '../../../testing/diagnosis.js';
 import { clusterOf, merged, node, nodes, pod, workload } from '../../../testing/objects.js';
@@ -36,6 +40,10 @@ describe('CloudNativePG', () => {
     ['no standby', [], BLOCKS],
   ])('with %s', (_, others, expected) => {
     expect(judged([...nodes(2), ...primary, ...others])).toEqual(expected);
+  });
+
+  it('says why it leaves the budget closed', () => {
+    expect(drain([...nodes(2), ...primary]).summary).toContain('Here there is no standby');
   });
 
   it('is not counted on where it is down, or has left the primary on a cordoned node', () => {
@@ -115,6 +123,13 @@ it("does not wait for Longhorn's instance manager, unless a volume has a single 
     },
   ];
   expect([judged(withVolume('3')), drain(withVolume('1')).outcome]).toEqual([OPENS, 'inconclusive']);
+
+  const cluster = () => clusterOf(withVolume('3'));
+  expect(simulateUpgrade(cluster()).availability).toEqual([]);
+  const lost = domainNamed(cluster().store, 'node', ['node-1']);
+  expect(simulateOutages(startOf(cluster()), [lost]).result.outcome).toBe('completed');
+  const { kept } = simulateShrink(trackedFork(cluster()));
+  expect(kept[0].keptBy[0].reason).toContain('in a drain by hand Longhorn may open it');
 });
 
 it("lets all of one host's OSDs go, and none of a second host's", () => {

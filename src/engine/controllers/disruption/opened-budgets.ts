@@ -66,9 +66,10 @@ export function openBudget(cluster: Cluster, budget: PodDisruptionBudget, pod: P
 export function describeOpener(cluster: Cluster, budget: PodDisruptionBudget, pod: Pod): string | undefined {
   const opener = openerOf(cluster, budget);
   if (!opener) return undefined;
-  const hadItsChance = hasDeclined(cluster, opener, budget, pod);
-  const state = hadItsChance
+  const state = hasDeclined(cluster, opener, budget, pod)
     ? 'the source shows the node cordoned, and it has not'
-    : 'that does not come about';
-  return `${opener.operator} ${opener.promise}, but ${state}.`;
+    : opener.isAble({ objects: cluster.store, budget, pod }, cluster.snapshot.objects)
+      ? 'that does not come about'
+      : opener.lack;
+  return `${opener.operator} ${opener.promise}. Here ${state}.`;
 }
