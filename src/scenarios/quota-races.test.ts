@@ -25,14 +25,17 @@ function withWorkerOf(cpu: string): Cluster {
 it.each([
   ['1', 'inconclusive'],
   ['4', 'completed'],
-])('where a pod of %s cores waits for a quota of 3, an upgrade, an outage and a move to other nodes are %s', (cpu, outcome) => {
-  const cluster = withWorkerOf(cpu);
-  const { result } = simulateOutages(startOf(cluster), [domainNamed(cluster.store, 'zone', ['a'])]);
-  const moved = simulateNodeLike(trackedFork(withWorkerOf(cpu)), shapeIn([node('other')]));
-  for (const run of [result, moved, simulateUpgrade(withWorkerOf(cpu), {})]) {
-    expect(run.outcome).toBe(outcome);
-    expect(run.summary.includes('waits for room in ResourceQuota default/tight')).toBe(
-      outcome !== 'completed',
-    );
-  }
-});
+])(
+  'where a pod of %s cores waits for a quota of 3, an upgrade, an outage and a move to other nodes are %s',
+  (cpu, outcome) => {
+    const cluster = withWorkerOf(cpu);
+    const { result } = simulateOutages(startOf(cluster), [domainNamed(cluster.store, 'zone', ['a'])]);
+    const moved = simulateNodeLike(trackedFork(withWorkerOf(cpu)), shapeIn([node('other')]));
+    for (const run of [result, moved, simulateUpgrade(withWorkerOf(cpu), {})]) {
+      expect(run.outcome).toBe(outcome);
+      expect(run.summary.includes('waits for room in ResourceQuota default/tight')).toBe(
+        outcome !== 'completed',
+      );
+    }
+  },
+);

@@ -49,11 +49,18 @@ it.each(PROMPTS)('loses nothing of a source whose lists are each followed by %j'
   expect(snapshot.objects.list('ConfigMap').map(({ metadata }) => metadata.name)).toEqual(['a', 'b']);
 });
 
-it.each(['apiVersion: v1\nkind: List\nitems:\n', ''])('reads aliases in a list after %j that a prompt ends', async (head) => {
-  const item = (name: string, labels: string): string =>
-    `- apiVersion: v1\n  kind: ConfigMap\n  metadata: { name: ${name}, labels: ${labels} }\n`;
-  const text = `${head}${item('a', '&shared { app: web }')}${item('b', '*shared')}${item('c', '*shared')}${PROMPTS[0]}`;
-  const { skipped, objects } = await loadSnapshot([fileOf(text)]);
-  expect(skipped.map(({ reason }) => reason).join()).not.toContain('alias');
-  expect(objects.list('ConfigMap').map(({ metadata }) => metadata.labels?.app)).toEqual(['web', 'web', 'web']);
-});
+it.each(['apiVersion: v1\nkind: List\nitems:\n', ''])(
+  'reads aliases in a list after %j that a prompt ends',
+  async (head) => {
+    const item = (name: string, labels: string): string =>
+      `- apiVersion: v1\n  kind: ConfigMap\n  metadata: { name: ${name}, labels: ${labels} }\n`;
+    const text = `${head}${item('a', '&shared { app: web }')}${item('b', '*shared')}${item('c', '*shared')}${PROMPTS[0]}`;
+    const { skipped, objects } = await loadSnapshot([fileOf(text)]);
+    expect(skipped.map(({ reason }) => reason).join()).not.toContain('alias');
+    expect(objects.list('ConfigMap').map(({ metadata }) => metadata.labels?.app)).toEqual([
+      'web',
+      'web',
+      'web',
+    ]);
+  },
+);

@@ -72,7 +72,8 @@ export class Blame {
     const later = this.release.run.store.find(item.ref);
     const field = isDropped
       ? undefined
-      : (trouble.field ?? fieldBehind(item.object, current && wholeOf(current), obstacle, later && wholeOf(later)));
+      : (trouble.field ??
+        fieldBehind(item.object, current && wholeOf(current), obstacle, later && wholeOf(later)));
     const advice = isDropped
       ? `Keep ${item.id} in the release.`
       : (adviceFor(obstacle?.code) ?? trouble.advice);
@@ -150,7 +151,10 @@ export class Blame {
           proof.verdict !== 'worsens' && !actions.some(({ type }) => type === 'rollback'),
       ) ?? [];
     const edits = ({ actions }: Fix): boolean =>
-      actions.every((action) => (action.type === 'patch' || action.type === 'delete') && this.byId.has(describeRef(action.target)));
+      actions.every(
+        (action) =>
+          (action.type === 'patch' || action.type === 'delete') && this.byId.has(describeRef(action.target)),
+      );
     const proven = offered.filter(({ proof }) => proof.verdict === 'resolves');
     const fix = proven.find(edits) ?? proven.find(({ kind }) => kind === 'fix');
     if (!fix) return hasAdvice || !offered[0] ? undefined : `${offered[0].title}.`;

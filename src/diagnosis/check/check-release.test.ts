@@ -96,10 +96,18 @@ describe('a release that works', () => {
   });
 
   const set = (image, updateStrategy) =>
-    merged(deployment('web', { image }), { kind: 'StatefulSet', spec: { serviceName: 'web', updateStrategy } });
+    merged(deployment('web', { image }), {
+      kind: 'StatefulSet',
+      spec: { serviceName: 'web', updateStrategy },
+    });
 
   it.each([
-    ['paused: true', deployment('web'), merged(deployment('web', { image: 'app:2' }), { spec: { paused: true } }), 2],
+    [
+      'paused: true',
+      deployment('web'),
+      merged(deployment('web', { image: 'app:2' }), { spec: { paused: true } }),
+      2,
+    ],
     ['type: OnDelete', set('app:1', {}), set('app:2', { type: 'OnDelete' }), 2],
     ['partition: 1', set('app:1', {}), set('app:2', { rollingUpdate: { partition: 1 } }), 1],
   ])('says that %s keeps the change from pods, and does not fail', async (line, old, next, left) => {
@@ -195,7 +203,12 @@ describe('refusals', () => {
     const result = await checked(WEB, [deployment('web', { comand: ['a'], arg: ['b'] })]);
     const text = render(result, presentCheck, 'text', {});
     expect(text.match(/deployment\.yaml/g)).toHaveLength(1);
-    expect(text.match(/Line \d+/g)).toEqual(result.problems.map(({ location }) => location.line).sort().map((line) => `Line ${line}`));
+    expect(text.match(/Line \d+/g)).toEqual(
+      result.problems
+        .map(({ location }) => location.line)
+        .sort()
+        .map((line) => `Line ${line}`),
+    );
   });
 
   it('of a ConfigMap are not repeated for each workload that needs it', async () => {
@@ -326,7 +339,10 @@ describe('hooks', () => {
     const sound = await checked(WEB, [next, hook(job('clean', cpu('99')), 'pre-delete')]);
     expect(sound).toMatchObject({ outcome: 'completed', problems: [] });
     expect(sound.notChecked.map(({ what }) => what).join()).toContain('Job default/clean (pre-delete)');
-    const broken = await checked(WEB, [next, hook(job('clean', { comand: ['rm'] }, { restartPolicy: 'Always' }), 'pre-delete')]);
+    const broken = await checked(WEB, [
+      next,
+      hook(job('clean', { comand: ['rm'] }, { restartPolicy: 'Always' }), 'pre-delete'),
+    ]);
     expect(broken.outcome).toBe('degraded');
     expect(broken.problems.map(lineOf)).toEqual(['comand:', 'restartPolicy: Always']);
   });
@@ -388,14 +404,19 @@ describe('what the change brings', () => {
   });
 
   it("is a rollout that stalls at a NodePool's limit", async () => {
-    const pool = [node('own', { labels: { 'karpenter.sh/nodepool': 'general' } }), nodePool('general', { limits: { cpu: '1' } })];
+    const pool = [
+      node('own', { labels: { 'karpenter.sh/nodepool': 'general' } }),
+      nodePool('general', { limits: { cpu: '1' } }),
+    ];
     const { problems } = await checked([...pool, ...WEB], [deployment('web', {}, {}, 40)]);
     expect(problems[0].message).toContain('Karpenter adds none: general would pass its limit of 1 of cpu.');
   });
 
   it('is a new workload that is paused', async () => {
     const { problems } = await checked([], [merged(deployment('api'), { spec: { paused: true } })]);
-    expect(problems).toMatchObject([{ type: 'workload-harmed', suggestion: 'Write paused: false to roll it.' }]);
+    expect(problems).toMatchObject([
+      { type: 'workload-harmed', suggestion: 'Write paused: false to roll it.' },
+    ]);
   });
 
   it('is a budget that now blocks a drain', async () => {

@@ -27,10 +27,24 @@ import { referenceTroubles, unshownClasses } from './references.js';
 import type { Check } from './result.js';
 import { judgeRollout, type JudgedRollout } from './stalls.js';
 import { summarize } from './summary.js';
-import { harmTroubles, hookTrouble, preemptionTroubles, stallTrouble, unsetReplicaTroubles, withHeld } from './troubles.js';
+import {
+  harmTroubles,
+  hookTrouble,
+  preemptionTroubles,
+  stallTrouble,
+  unsetReplicaTroubles,
+  withHeld,
+} from './troubles.js';
 
 const REFUSALS = new Set(['unknown-field', 'api-not-served', 'invalid', 'denied']);
-const FAULTS = new Set(['finding', 'hook-broken', 'duplicate', 'restart-fails', 'reference-broken', 'deletes-others']);
+const FAULTS = new Set([
+  'finding',
+  'hook-broken',
+  'duplicate',
+  'restart-fails',
+  'reference-broken',
+  'deletes-others',
+]);
 
 function identityOf({ type, subject, location }: Problem): string {
   return `${type} ${describeRef(subject)} ${location.field}`;
@@ -210,9 +224,17 @@ export function checkRelease(
       ...stalled.flatMap(({ blockers }) => blockers),
     ]),
     stalledOn: placesOf(holds),
-    notChecked: [...(condition ? [condition.gap] : []), ...graded.notChecked, ...uncheckedKinds(applied), ...unshownClasses(applied), ...hooksNotRun(release.items)],
+    notChecked: [
+      ...(condition ? [condition.gap] : []),
+      ...graded.notChecked,
+      ...uncheckedKinds(applied),
+      ...unshownClasses(applied),
+      ...hooksNotRun(release.items),
+    ],
   } as const;
   const manifests = [...release.items, ...release.previous].map(({ object }) => object);
-  const summary = [summarize(answer, applied.writes, graded.doubt), condition?.text].filter(Boolean).join(' ');
+  const summary = [summarize(answer, applied.writes, graded.doubt), condition?.text]
+    .filter(Boolean)
+    .join(' ');
   return withoutPrivateValues({ ...answer, summary }, manifests);
 }

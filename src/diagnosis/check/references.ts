@@ -126,7 +126,9 @@ function showsClasses(cluster: Cluster): boolean {
 /** The classes that the release newly names, where the source cannot tell whether a controller serves them. */
 export function unshownClasses({ run, changes }: ReleaseRun): NotChecked[] {
   const classOf = (object: Json): string[] => [textAt(object, 'spec', 'ingressClassName') ?? []].flat();
-  const named = [...changes.keys()].flatMap(({ kind, object }) => (kind === 'Ingress' ? classOf(object) : []));
+  const named = [...changes.keys()].flatMap(({ kind, object }) =>
+    kind === 'Ingress' ? classOf(object) : [],
+  );
   if (named.length === 0 || showsClasses(run)) return [];
   const inUse = new Set(run.snapshot.objects.list('Ingress').map(wholeOf).flatMap(classOf));
   const unseen = unique(named).filter((name) => !inUse.has(name) && !run.store.get(ingressClass.key, name));
@@ -151,7 +153,12 @@ function ingressLacks(cluster: Cluster, ingress: KubeObject): Lack[] {
   if (name && showsClasses(cluster) && !cluster.store.get(kind, name)) {
     const classes = cluster.store.list(kind).map(({ metadata }) => metadata.name);
     const fact = `IngressClass ${name} does not exist${classes.length > 0 ? `. The cluster has ${listOf(classes, 5)}` : ''}`;
-    lacks.push({ code: 'class-missing', subject: refTo(kind, name), fact, effect: 'No controller serves it' });
+    lacks.push({
+      code: 'class-missing',
+      subject: refTo(kind, name),
+      fact,
+      effect: 'No controller serves it',
+    });
   }
   return lacks;
 }

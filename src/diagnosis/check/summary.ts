@@ -39,7 +39,8 @@ export function summarize(check: Told, writes: boolean, doubt: string | null): s
     stalled.length > 0 &&
       `${listOf(stalled, 3)} never ${stalled.length > 1 ? 'finish' : 'finishes'} rolling out.`,
     failing.length === 0 && isThrough && stuck.length === 0 && success,
-    held.length > 0 && `${listOf(held, 3)} ${held.length > 1 ? 'are' : 'is'} held, so the change does not reach all the pods.`,
+    held.length > 0 &&
+      `${listOf(held, 3)} ${held.length > 1 ? 'are' : 'is'} held, so the change does not reach all the pods.`,
     stuck.length > 0 &&
       `What holds up ${listOf(stuck, 3)} was there before, and the change does not mend it.`,
     isThrough && describeWorst(availability),

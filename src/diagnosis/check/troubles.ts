@@ -56,7 +56,11 @@ function heldTrouble(run: Cluster, { workload, desired, updated }: JudgedRollout
   const [why, field, advice] = isPaused
     ? ['It is paused', 'spec.paused', 'Write paused: false to roll it.']
     : isKind(object, 'StatefulSet') && object.spec.updateStrategy?.type !== 'OnDelete'
-      ? ['Its partition holds pods back', 'spec.updateStrategy.rollingUpdate.partition', 'Lower the partition to roll the rest.']
+      ? [
+          'Its partition holds pods back',
+          'spec.updateStrategy.rollingUpdate.partition',
+          'Lower the partition to roll the rest.',
+        ]
       : ['Its strategy is OnDelete', 'spec.updateStrategy.type', 'Delete its pods, or use RollingUpdate.'];
   return {
     type: 'rollout-held',
@@ -69,9 +73,15 @@ function heldTrouble(run: Cluster, { workload, desired, updated }: JudgedRollout
 }
 
 /** Where being held leaves a workload short, that is one trouble and not two. */
-export function withHeld(run: Cluster, troubles: readonly Trouble[], rollouts: readonly JudgedRollout[]): Trouble[] {
+export function withHeld(
+  run: Cluster,
+  troubles: readonly Trouble[],
+  rollouts: readonly JudgedRollout[],
+): Trouble[] {
   const held = new Map(
-    rollouts.flatMap((each) => (each.outcome === 'held' ? [[describeRef(each.workload), heldTrouble(run, each)] as const] : [])),
+    rollouts.flatMap((each) =>
+      each.outcome === 'held' ? [[describeRef(each.workload), heldTrouble(run, each)] as const] : [],
+    ),
   );
   const told = troubles.map((trouble) => {
     const id = describeRef(trouble.subject);
@@ -92,7 +102,16 @@ export function unsetReplicaTroubles({ store }: Cluster, { items, previous }: Re
     if (replicas < 2) return [];
     const message = `Its replicas are no longer stated, so they fall from ${replicas} to 1 until something scales it up.`;
     const advice = 'If an autoscaler is to take over, release this when one pod can carry the load.';
-    return [{ type: 'replicas-reset', severity: 'info', subject: item.ref, message, field: 'spec.replicas', advice }];
+    return [
+      {
+        type: 'replicas-reset',
+        severity: 'info',
+        subject: item.ref,
+        message,
+        field: 'spec.replicas',
+        advice,
+      },
+    ];
   });
 }
 

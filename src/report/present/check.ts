@@ -123,7 +123,10 @@ export function presentCheck(result: Envelope & Check): Document {
       ...(ageMs >= DAY_MS ? [{ type: 'paragraph', text: stale } as const] : []),
       // How to settle a doubt is the simulation's only plain list.
       ...blocks.filter(({ type }) => type === 'list' && gather),
-      ...problemSections(problems.filter(({ severity }) => severity !== 'info'), result),
+      ...problemSections(
+        problems.filter(({ severity }) => severity !== 'info'),
+        result,
+      ),
       ...listSection(
         'Also worth knowing',
         problems.filter(({ severity }) => severity === 'info').map(noteOf),

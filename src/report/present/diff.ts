@@ -46,7 +46,8 @@ function describeBlame({ undo, explainedBy, rootCause }: NewFinding, changes: re
   const root = undo === 'none' && rootCause.subject && describeRef(rootCause.subject);
   // What the cluster recorded may outlast an undo, so a change to the very cause is still worth naming.
   const suspect = root && changes.find(({ subject }) => describeRef(subject) === root);
-  if (suspect) return `${describeChange(suspect)}, but undoing that on the double does not remove the finding.`;
+  if (suspect)
+    return `${describeChange(suspect)}, but undoing that on the double does not remove the finding.`;
   if (undo !== 'any' && undo !== 'all') return UNEXPLAINED[undo];
   const which = explainedBy.length === 1 ? 'it' : undo === 'any' ? 'any one of them' : 'them together';
   return `${explainedBy.map(describeChange).join('; ')}. Undoing ${which} on the double removes the finding.`;
@@ -182,7 +183,9 @@ export function presentDiff(result: Envelope & Diff): Document {
     ],
     cards: {
       noun: 'new finding',
-      items: diagnosis.cards!.items.map((card, index) => withBlame(card, newFindings[index]!, result.changes)),
+      items: diagnosis.cards!.items.map((card, index) =>
+        withBlame(card, newFindings[index]!, result.changes),
+      ),
     },
   };
 }

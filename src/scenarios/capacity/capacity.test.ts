@@ -119,6 +119,24 @@ describe('nodes of another shape', () => {
     expect(needed('2', web(6), workload('DaemonSet', 'agent', {}, { requests: { cpu: '500m' } }))).toBe(6);
   });
 
+  it('get the room for a loss that the old ones lack, where more nodes can give it', () => {
+    const labelSelector = { matchLabels: { app: 'quorum' } };
+    const apart = [{ topologyKey: 'topology.kubernetes.io/zone', labelSelector }];
+    const spec = { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: apart } } };
+    const quorum = workload('Deployment', 'quorum', { replicas: 3 }, { spec, requests: { cpu: '0' } });
+    const surviving = (...manifests: Json[]): ReturnType<typeof simulateNodeLike> =>
+      simulateNodeLike(withWorkloads(...manifests), shapeIn([node('other', { cpu: '4' })]), {
+        survive: 'zone',
+      });
+    expect(surviving(web(12))).toMatchObject({
+      nodesNeeded: 5,
+      summary: expect.stringContaining('with room for the loss of a zone'),
+    });
+    const { nodesNeeded, details } = surviving(web(12), quorum);
+    expect(nodesNeeded).toBe(5);
+    expect(details.at(-1)).toMatch(/no room for 1 pod of Deployment default\/quorum\.$/);
+  });
+
   it('are of no use if a pod fits none', () => {
     expect(needed('2', large('web', 1))).toBeNull();
   });

@@ -72,6 +72,8 @@ export class Headroom {
   /** The losses that have failed before, which are the likeliest to again. */
   private readonly suspects = new Set<string>();
 
+  private lastShort?: string;
+
   /** The pods of `newcomer` may be tied down without having been so today. */
   constructor(
     today: Cluster,
@@ -87,6 +89,22 @@ export class Headroom {
         else this.shortToday.set(workload, Math.max(count, this.shortToday.get(workload) ?? 0));
       }
     }
+  }
+
+  /**
+   * Stops excusing what these workloads lack today, as far as `holds` still holds: new nodes can bring room, but not
+   * to a workload that wants a zone for each pod. False if nothing changes.
+   */
+  demandRoomFor(workloads: ReadonlySet<string>, holds: () => boolean): boolean {
+    const demanded = new Map([...this.shortToday].filter(([workload]) => workloads.has(workload)));
+    for (const workload of demanded.keys()) this.shortToday.delete(workload);
+    while (demanded.size > 0 && !holds()) {
+      for (const workload of demanded.has(this.lastShort ?? '') ? [this.lastShort!] : [...demanded.keys()]) {
+        this.shortToday.set(workload, demanded.get(workload)!);
+        demanded.delete(workload);
+      }
+    }
+    return demanded.size > 0;
   }
 
   /** To follow an answer. */
@@ -126,6 +144,7 @@ export class Headroom {
       const failed = unplacedAfter(planner, domain).find((each) => !this.excuses(each));
       if (!failed) continue;
       this.suspects.add(domain.name);
+      this.lastShort = failed.workload;
       return { lost: domain, workload: failed.workload };
     }
     return undefined;

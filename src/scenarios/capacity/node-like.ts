@@ -115,7 +115,9 @@ function lowerBound(move: Move, pods: readonly Pod[]): { count: number; resource
     .filter(({ share }) => Number.isFinite(share))
     .sort((left, right) => right.share - left.share);
   const taken = (resource: string): string => describeAmount(resource, table.requested(resource)[node]!);
-  const daemons = `Each runs ${countOf(table.podCounts[node]!, 'daemon pod')}, taking ${taken('cpu')} of cpu and ${taken('memory')} of memory.`;
+  const daemons = table.podCounts[node]
+    ? `Each runs ${countOf(table.podCounts[node], 'daemon pod')}, taking ${taken('cpu')} of cpu and ${taken('memory')} of memory.`
+    : 'They run no daemons.';
   return { count: Math.max(0, Math.ceil(most?.share ?? 0)), resource: most?.resource ?? 'cpu', daemons };
 }
 
@@ -187,7 +189,13 @@ export function simulateNodeLike(cluster: Cluster, shape: Node, options: NodeLik
     (pods.length + 1) * move.replacements.zoneCount,
     RUN_LIMITS.nodes - start.store.count('Node'),
   );
-  const found = fewestHolding(bound.count, most, holds);
+  let found = fewestHolding(bound.count, most, holds);
+  if (headroom && found !== undefined) {
+    // Half of the nodes is the most that one loss takes from a pool that can ride it out.
+    const ample = Math.min(most, 2 * found + move.replacements.zoneCount);
+    const own = new Set(pods.map((pod) => workloadNameOf(start, pod)));
+    if (headroom.demandRoomFor(own, () => holds(ample))) found = fewestHolding(found, ample, holds);
+  }
   const what = `the ${countOf(all.length, 'pod')} of ${pool.length > 3 ? `${countOf(pool.length, 'node')} (${listOf(old, 3)})` : listOf(old)}`;
   const common = { scenario: 'capacity', seconds: null, waves: null };
 

@@ -80,7 +80,9 @@ function hookOf(object: Json): Hook | undefined {
   const { prefix, weight, events, deletions } = HOOK_WORDS[tool];
   const read = (key: string, known: Record<string, string[]>): [meant: string[], unknown: string[]] => {
     const text = String(annotations[prefix + key] ?? '');
-    const words = text ? (tool === 'Helm' ? text.toLowerCase() : text).split(',').map((word) => word.trim()) : [];
+    const words = text
+      ? (tool === 'Helm' ? text.toLowerCase() : text).split(',').map((word) => word.trim())
+      : [];
     const isKnown = (word: string): boolean => Object.hasOwn(known, word);
     return [words.filter(isKnown).flatMap((word) => known[word]!), words.filter((word) => !isKnown(word))];
   };

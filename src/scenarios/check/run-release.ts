@@ -162,7 +162,12 @@ export function runRelease(start: Cluster, release: Release): ReleaseRun {
     changes: writer.changes,
     repeated: new Set(items.filter((item) => writer.isAsBefore(item))),
     writes: [...writer.changes].some(isWritten),
-    problems: [...writer.problems, ...hookFaults(writer, release.items), ...duplicatesIn(items), ...unseparatedIn(release.items)],
+    problems: [
+      ...writer.problems,
+      ...hookFaults(writer, release.items),
+      ...duplicatesIn(items),
+      ...unseparatedIn(release.items),
+    ],
     unchecked: writer.unchecked,
     rollouts,
     failedHook,

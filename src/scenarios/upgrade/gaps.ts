@@ -56,7 +56,8 @@ export function upgradeGaps(cluster: Cluster, plan: UpgradePlan): Gap[] {
   needs.drains = true;
   const unseenNodes = evidentNodeGaps(snapshot).filter(({ why }) => why === 'not-gathered');
   const races = quotaRaceGaps(cluster, [...(plan.pool?.nodes ?? cluster.store.list('Node').map(keyOf))]);
-  if (plan.nodesOnly) return [...unseenNodes, ...races, ...fullPoolGaps(cluster, plan), ...unplacedBudgetGaps(cluster, plan)];
+  if (plan.nodesOnly)
+    return [...unseenNodes, ...races, ...fullPoolGaps(cluster, plan), ...unplacedBudgetGaps(cluster, plan)];
   const absent = platformKinds(cluster).filter((kind) => snapshot.objects.count(kind) === 0);
   const brief = unique(briefFaults(cluster).map(({ operator }) => keyOf(operator)));
   const unseen = unseenRollouts(cluster).map((operand) => describeRef(refOf(operand)));

@@ -136,7 +136,7 @@ it('finds that admission refuses the daemons of new nodes', () => {
 it.each([
   ['4', 'inconclusive'],
   ['8', 'completed'],
-])("a surge in a NodePool of 4 cores that is limited to %s is %s", (cpu, outcome) => {
+])('a surge in a NodePool of 4 cores that is limited to %s is %s', (cpu, outcome) => {
   const labels = { 'karpenter.sh/nodepool': 'general' };
   const only = node('n', { labels, status: { capacity: { cpu: '4' }, allocatable: { cpu: '4' } } });
   const result = simulateUpgrade(running([only, nodePool('general', { limits: { cpu } })], []), { surge: 1 });

@@ -147,7 +147,9 @@ function describeObjections(plan: UpgradePlan, objections: readonly Blocker[], h
   const { subject, reason } = objections[0]!;
   const total = objections.length + holds;
   const others = total > 1 ? ` It has ${countOf(total, 'blocker')} in all.` : '';
-  return `${capitalised(nameOf(plan))} should not begin. ${describeRef(subject)}: ${reason}${others}`;
+  // This Service only stands for a control plane that has no node.
+  const about = describeRef(subject) === 'Service default/kubernetes' ? '' : `${describeRef(subject)}: `;
+  return `${capitalised(nameOf(plan))} should not begin. ${about}${reason}${others}`;
 }
 
 /** What stands in an upgrade's way. */
