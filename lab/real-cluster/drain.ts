@@ -6,6 +6,9 @@ import type { RealCluster } from './real-cluster.js';
 export const FORCED_DRAIN = ['--force', '--ignore-daemonsets', '--delete-emptydir-data'];
 /** Longer than kubectl's five seconds between tries, so that a look is never wasted. */
 const LOOK_AGAIN_MS = 6000;
+/** kubectl has tried again this often, so the pods that could go are not those that it waits for. */
+const MOST_IDLE_LOOKS = 4;
+const DEADLINE_MS = 300_000;
 const TRIES = 10;
 
 /** Whether a drain would get further: the node is empty, or the server would let a pod go. */
@@ -20,6 +23,24 @@ async function canGoOn({ api, mirror }: RealCluster, node: string): Promise<bool
       return true;
   }
   return pods.length === 0;
+}
+
+async function untilOverOrStuck(cluster: RealCluster, node: string, isOver: () => boolean): Promise<void> {
+  const { mirror } = cluster;
+  const deadlineMs = Date.now() + DEADLINE_MS;
+  // One look may come just as kubectl sends an eviction, so it takes two with no change between them.
+  for (let stuckAt = -1, idleLooks = 0; !isOver() && idleLooks < MOST_IDLE_LOOKS;) {
+    if (Date.now() > deadlineMs)
+      throw new Error(`The drain of ${node} neither ended nor came to rest in ${DEADLINE_MS / 1000} s.`);
+    await cluster.rest(isOver);
+    const { changes } = mirror;
+    if (isOver() || (await canGoOn(cluster, node))) {
+      const lookAtMs = Date.now() + LOOK_AGAIN_MS;
+      while (!isOver() && mirror.changes === changes && Date.now() < lookAtMs) await sleep(50);
+      idleLooks = mirror.changes === changes ? idleLooks + 1 : 0;
+    } else if (stuckAt === changes) return;
+    else stuckAt = changes;
+  }
 }
 
 /** Runs `kubectl drain` until it ends or can never end. Gives its complaints, or undefined if it drained the node. */
@@ -37,17 +58,11 @@ export async function drain(
   });
   const ended = kubectl.ending.then((how) => (ending = how));
   const isOver = (): boolean => ending !== undefined;
-  await cluster.until('the first eviction', () => hasBegun || isOver());
-  // One look may come just as kubectl sends an eviction, so it takes two with no change between them.
-  for (let stuckAt = -1; !isOver();) {
-    await cluster.rest(isOver);
-    const { changes } = cluster.mirror;
-    if (isOver() || (await canGoOn(cluster, node))) {
-      const deadlineMs = Date.now() + LOOK_AGAIN_MS;
-      while (!isOver() && cluster.mirror.changes === changes && Date.now() < deadlineMs)
-        await Promise.race([ended, sleep(100)]);
-    } else if (stuckAt === changes) await kubectl.stop();
-    else stuckAt = changes;
+  try {
+    await cluster.until('the first eviction', () => hasBegun || isOver());
+    await untilOverOrStuck(cluster, node, isOver);
+  } finally {
+    if (!isOver()) await kubectl.stop();
   }
   return (await ended) === 'exit code 0'
     ? undefined

@@ -159,8 +159,8 @@ export function impactOf(cluster: Cluster, draft: RuleDraft): Impact {
 /** In these, a fix is meant to bring pods up. */
 const LACKING: readonly State[] = ['unscheduled', 'refused', 'failing', 'short'];
 
-/** The workloads that the draft keeps short, and that still are in `end`, without having gained a pod. */
-export function noBetterIn(end: Cluster, cluster: Cluster, draft: RuleDraft): Affected[] {
+/** The workloads that the draft keeps short, and that still are in `end`. */
+export function stillShortIn(end: Cluster, cluster: Cluster, draft: RuleDraft): Affected[] {
   const symptoms = symptomsOf(draft);
   // There the fix is to let an upgrade or a drain go on, whatever becomes of the pod that held it.
   if (draft.sequel || symptoms.some(({ state }) => state === 'blocks-upgrade')) return [];
@@ -173,9 +173,7 @@ export function noBetterIn(end: Cluster, cluster: Cluster, draft: RuleDraft): Af
     const pods = podsOfUnit(end, workload);
     const seen = pods.filter(isServing).length;
     const [ready, desired] = [seen + unseenReady(object, pods.length, seen), desiredBy(end.store, workload)!];
-    return ready < desired && ready <= (countsOf(cluster, workload).ready ?? -1)
-      ? [{ workload, ready, desired }]
-      : [];
+    return ready < desired ? [{ workload, ready, desired }] : [];
   });
 }
 

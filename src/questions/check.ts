@@ -1,14 +1,17 @@
 import * as z from 'zod/mini';
 import { checkRelease } from '../diagnosis/check/check-release.js';
+import type { RunOptions } from '../diagnosis/run-rules.js';
 import { InputError } from '../kube/errors.js';
 import { SECOND_MS } from '../kube/time.js';
 import { presentCheck } from '../report/present/check.js';
 import { sarifOf } from '../report/sarif.js';
 import { chosenRules } from '../rules/diagnose.js';
+import { isService } from '../scenarios/availability/standing.js';
 import { NO_EXTERNAL_ADMISSION, withoutExternalAdmission } from '../scenarios/check/old-captures.js';
 import { droppedBy, itemsOf, requireObjects } from '../scenarios/check/release.js';
 import { OPERATIONS } from '../scenarios/check/run-release.js';
 import { withDropped } from '../scenarios/check/writer.js';
+import { inSeveralOrders } from '../scenarios/races.js';
 import type { Manifest } from '../sources/documents.js';
 import { optional, required } from './options/option.js';
 import { manifest, namespace, text, texts, toggle } from './options/values.js';
@@ -83,14 +86,14 @@ export const question = defineQuestion({
       running: true,
       amend: (snapshot) => withDropped(trusted ?? snapshot, droppedBy(items, previous)),
     });
-    const check = checkRelease(
+    const release = { items, previous, operation, createNamespace, condition: trusted && NO_EXTERNAL_ADMISSION };
+    const options: RunOptions = { onProgress: progress, onFault: ({ what }) => warn(`not checked: ${what}`) };
+    const check = inSeveralOrders(
       cluster,
-      { items, previous, operation, createNamespace, condition: trusted && NO_EXTERNAL_ADMISSION },
-      rules,
-      {
-        onProgress: progress,
-        onFault: ({ what }) => warn(`not checked: ${what}`),
-      },
+      (each) => checkRelease(each, release, rules, each === cluster ? options : { withoutFixes: true }),
+      // A failure stands: it comes with its fixes, and the release is not safe even if luck could save it.
+      ({ outcome, availability }) =>
+        outcome === 'completed' && availability.filter(({ workload }) => !isService(workload)).length > 1,
     );
     const isLive = !!recipe.input.live && !recipe.input.sources && sourceKinds.includes('live');
     const captureAgeSeconds =

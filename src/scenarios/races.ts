@@ -1,40 +1,77 @@
 import type { Cluster } from '../engine/cluster.js';
+import { describeRef } from '../kube/reference.js';
+import { topControllerOf } from '../snapshot/workloads.js';
 import type { Simulation } from './simulation.js';
 
-const MOST_RUNS = 8;
-/** In the units of `Work`, for all the reruns together. */
-const RERUN_UNITS = 500_000;
+/** In the units of `Work`, for all the reruns of one question together. */
+export const RERUN_UNITS = 500_000;
+const USUAL_RERUNS = 7;
+/** A rare order shows only in many runs, which a tiny cluster gets within this share of the work. */
+const MOST_RERUNS = 31;
+const SHARE_FOR_RARE_ORDERS = 0.5;
 
-function hasFailed({ outcome }: Simulation): boolean {
+type Run = Pick<Simulation, 'summary' | 'podsPerNode'> & { readonly outcome: string };
+
+function hasFailed({ outcome }: Run): boolean {
   return outcome === 'stalled' || outcome === 'degraded';
 }
 
-function placesPods({ podsPerNode }: Simulation): boolean {
+function placesPods({ podsPerNode }: Run): boolean {
   return Object.values(podsPerNode).some((pods) => pods > 0);
+}
+
+/** Whether the runs placed pods of several workloads, so that one could have taken the room that another needs. */
+export function placesRivals(...runs: readonly Cluster[]): boolean {
+  const owners = new Set<string>();
+  for (const { trace, store } of runs) {
+    for (const { reason, subject } of trace) {
+      const pod = reason === 'Scheduled' && store.get('Pod', subject.name, subject.namespace);
+      if (pod && owners.add(describeRef(topControllerOf(store, pod) ?? subject)).size > 1) return true;
+    }
+  }
+  return false;
+}
+
+/** Forks that each settle in another way what is left to chance: as many as `units` pays for, at `cost` a run. */
+export function* otherOrders(start: Cluster, cost: number, units = RERUN_UNITS): Generator<Cluster> {
+  const reruns = Math.max(
+    Math.min(USUAL_RERUNS, units / cost),
+    Math.min(MOST_RERUNS, (SHARE_FOR_RARE_ORDERS * units) / cost),
+  );
+  for (let rerun = 1; rerun <= reruns; rerun++) {
+    const fork = start.fork();
+    fork.random.skip(rerun);
+    fork.shufflesPods = true;
+    yield fork;
+  }
+}
+
+export function describeRace(failures: number, runs: number): string {
+  return (
+    `${failures} of ${runs} runs failed. They differ only in what a real cluster leaves to chance: ` +
+    'which pod is placed first, and on which of equal nodes. More room would settle it.'
+  );
 }
 
 /**
  * A real scheduler picks at random among equal nodes, and sees pods that were made together in any order. Where room
  * is tight that decides the outcome, so a run that is cheap enough is made again in other orders.
  */
-export function inSeveralOrders<T extends Simulation>(cluster: Cluster, run: (cluster: Cluster) => T): T {
+export function inSeveralOrders<T extends Run>(
+  cluster: Cluster,
+  run: (cluster: Cluster) => T,
+  mayRace: (first: T) => boolean = placesPods,
+): T {
   const { work } = cluster;
   const startedAt = work.spent;
   const first = run(cluster);
-  if (first.outcome === 'inconclusive' || !placesPods(first)) return first;
+  if (!(first.outcome === 'completed' || hasFailed(first)) || !mayRace(first)) return first;
 
-  const reruns = Math.min(MOST_RUNS - 1, Math.floor(RERUN_UNITS / (work.spent - startedAt)));
-  const others = Array.from({ length: reruns }, (_, index) => {
-    const fork = cluster.fork();
-    fork.random.skip(index + 1);
-    fork.shufflesPods = true;
-    return run(fork);
-  });
-  const runs = [first, ...others];
+  const runs = [first, ...Array.from(otherOrders(cluster, work.spent - startedAt), (fork) => run(fork))];
   const failures = runs.filter(hasFailed);
-  if (failures.length === 0 || failures.length === runs.length) return first;
-  const doubt =
-    `That is not certain: ${failures.length} of ${runs.length} runs failed. They differ only in what a real cluster ` +
-    'leaves to chance: which pod is placed first, and on which of equal nodes. More room would settle it.';
+  // What is in doubt in one order is in doubt.
+  if (failures.length === 0) return runs.find(({ outcome }) => outcome === 'inconclusive') ?? first;
+  if (failures.length === runs.length) return first;
+  const doubt = `That is not certain: ${describeRace(failures.length, runs.length)}`;
   return { ...failures[0]!, outcome: 'inconclusive', summary: `${failures[0]!.summary} ${doubt}` };
 }

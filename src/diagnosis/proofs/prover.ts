@@ -7,10 +7,11 @@ import { InputError } from '../../kube/errors.js';
 import { invalidObjectIn } from '../../kube/validation/refusal.js';
 import { noteIntent } from '../../scenarios/availability/tracker.js';
 import { grade } from '../../scenarios/grade.js';
+import { describeRace, otherOrders, placesRivals, RERUN_UNITS } from '../../scenarios/races.js';
 import { assuming } from '../../scenarios/simulation.js';
 import type { NotChecked } from '../../snapshot/snapshot.js';
 import { reaches, type Fix, type Proof, type ProofVerdict } from '../finding.js';
-import { noBetterIn } from '../impact.js';
+import { stillShortIn } from '../impact.js';
 import { findingIdOf, withDistinctTitles, type Remedy, type RuleDraft } from '../rule.js';
 import { Survey } from '../survey.js';
 import { ProofBudget } from './budget.js';
@@ -43,6 +44,8 @@ interface Run {
   readonly costs: readonly string[];
   /** The finding is gone and nothing else is wrong, whatever doubt remains. */
   readonly isClean?: boolean;
+  /** Whether another order of the same pods could end otherwise. */
+  mayRace?(): boolean;
   /** The remedies for what the fix runs into. */
   complements?(): Remedy[];
 }
@@ -104,6 +107,7 @@ export class Prover {
   /** What the source lacks that the proofs rest on. */
   readonly gaps: NotChecked[] = [];
   private readonly presentTopics: ReadonlyMap<string, readonly RuleDraft[]>;
+  private rerunUnits = RERUN_UNITS;
   private futureTopics: ReadonlySet<string> | undefined;
   private start: { readonly cluster: Cluster; readonly failing: readonly Failing[] } | undefined;
 
@@ -271,13 +275,47 @@ export class Prover {
     const { cluster } = this.survey;
     const standIn = standInFor(cluster, remedy.actions, draft.subjects);
     const actions = standIn?.actions ?? spellOut(cluster, remedy.actions);
-    const fork = this.forkFor(draft, actions);
+    const doubt =
+      managedBy === null
+        ? (remedy.doubt ?? standIn?.doubt)
+        : `${managedBy} manages this, and would revert the edit.`;
+    const runOn = (fork: Cluster): Run => this.runOn(fork, draft, actions, standIn?.edit, doubt);
+    const startedAt = cluster.work.spent;
+    const first = runOn(this.forkFor(draft, actions));
+    if (first.proof.verdict !== 'resolves' || this.isLarge || !first.mayRace?.()) return first;
+    const others = this.rerun(cluster.work.spent - startedAt, runOn);
+    const failures = others.filter(({ proof }) => proof.verdict !== 'resolves');
+    if (failures.length === 0) return first;
+    const { worse, reason: why } = failures[0]!.proof;
+    const reason = [worse[0] ?? why, describeRace(failures.length, others.length + 1)].filter(Boolean).join(' ');
+    return { ...first, proof: { ...first.proof, verdict: 'improves', condition: null, reason } };
+  }
+
+  /** Reruns have a budget of their own, so that they leave no other fix unproven. */
+  private rerun(cost: number, runOn: (fork: Cluster) => Run): Run[] {
+    const { work } = this.survey.cluster;
+    return work.shared(() => {
+      const startedAt = work.spent;
+      const runs = Array.from(otherOrders(this.survey.fork(), cost, this.rerunUnits / 2), (fork) => runOn(fork));
+      this.rerunUnits -= work.spent - startedAt;
+      return runs;
+    });
+  }
+
+  private runOn(
+    fork: Cluster,
+    draft: RuleDraft,
+    actions: readonly Action[],
+    edit: ((fork: Cluster) => void) | undefined,
+    doubt: string | undefined,
+  ): Run {
+    const { cluster } = this.survey;
     try {
       draft.assume?.(fork);
       noteIntent(fork, actions);
       runActions(fork, actions);
-      if (standIn?.edit) {
-        standIn.edit(fork);
+      if (edit) {
+        edit(fork);
         settle(fork);
       }
     } catch (error) {
@@ -286,10 +324,6 @@ export class Prover {
         return notRun(draft, `The API server refuses it: ${error.message}.`, 'no-effect');
       return notRun(draft, `The double could not apply it: ${error.message}.`);
     }
-    const doubt =
-      managedBy === null
-        ? (remedy.doubt ?? standIn?.doubt)
-        : `${managedBy} manages this, and would revert the edit.`;
     const run = this.judge(draft, fork, actions, doubt);
     return { ...run, costs: [...disruptionCosts(cluster, fork, this.survey.future), ...run.costs] };
   }
@@ -347,7 +381,7 @@ export class Prover {
     const verdict = harmDoubt !== null && hurt.length > 0 ? 'not-run' : found;
     const helps = verdict === 'resolves' || verdict === 'improves';
     // Another fault, which has its own finding, can keep the workload down once this one is gone.
-    const [stillDown] = verdict === 'resolves' ? noBetterIn(fork, this.survey.cluster, draft) : [];
+    const [stillDown] = verdict === 'resolves' ? stillShortIn(fork, this.survey.cluster, draft) : [];
     const doubt =
       ownDoubt ??
       (graded.condition === null ? graded.doubt : null) ??
@@ -371,6 +405,7 @@ export class Prover {
       effect.gone.length > 0
         ? [rescueOf(effect.gone.map(({ workload }) => workload))]
         : unique(worse.length > 0 ? this.obstaclesAfter(effect) : []).flatMap((each) => each.remedies());
-    return { proof, costs: effect.costs, isClean: verdict === 'resolves', complements };
+    const mayRace = (): boolean => placesRivals(fork, effect.end);
+    return { proof, costs: effect.costs, isClean: verdict === 'resolves', mayRace, complements };
   }
 }

@@ -3,9 +3,13 @@ import { cancelDrain, FORCED_DRAIN, setCordon, startDrain } from '../../engine/c
 import { isNodeDown, rebootNode } from '../../engine/kubelet/operations.js';
 import { settleTimed } from '../../engine/settle.js';
 import { keyOf, refTo } from '../../kube/reference.js';
+import { MINUTE_MS } from '../../kube/time.js';
 import type { Batch } from './batch-plan.js';
 import { downNodeHold, drainHolds, type UpgradeHold } from './holds.js';
 import { bringSuccessors, deleteNode, machineOf, type Machine } from './replacements.js';
+
+/** Enough for the pods that waited for a node to be placed on it, and to start. */
+const PAUSE_MS = MINUTE_MS;
 
 /** A way to take a cluster through an upgrade. After a stall, `run` can be called again. */
 export interface UpgradeDriver {
@@ -28,12 +32,15 @@ export class BatchUpgrade implements UpgradeDriver {
   private readonly drained: string[] = [];
   /** Deleted before they had a successor. */
   private readonly owed: Machine[] = [];
+  /** Some installers go straight on and some take a while, which decides who gets the room on a node that is back. */
+  private readonly pauses: boolean;
   private traceRead = 0;
 
   constructor(
     private readonly fork: Cluster,
     private readonly batches: readonly Batch[],
   ) {
+    this.pauses = fork.shufflesPods && fork.random.below(2) === 0;
     this.cordoned = new Set(
       fork.store
         .list('Node')
@@ -80,6 +87,7 @@ export class BatchUpgrade implements UpgradeDriver {
       const early = nodes.slice(0, spares).map((node) => machineOf(fork, node));
       bringSuccessors(fork, [...this.owed.splice(0), ...early]);
       if (this.waves === this.batches.length) return false;
+      if (this.pauses && this.waves + spares > 0) fork.run({ forMs: PAUSE_MS });
       this.waves++;
       for (const node of nodes) this.waiting.add(node);
     }
