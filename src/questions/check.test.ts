@@ -1,8 +1,9 @@
 import { join, relative } from 'node:path';
 import { expect, it, vi } from 'vitest';
 import { runProgram } from '../hosts/cli/program.js';
+import { check, load } from '../index.js';
 import { fileOf, folderOf } from '../testing/files.js';
-import { node } from '../testing/objects.js';
+import { node, workload } from '../testing/objects.js';
 
 const CLUSTER = 'examples/shop/cluster.yaml';
 const web = (cpu) => `# Source: shop/templates/deployment.yaml
@@ -90,4 +91,14 @@ it('writes HTML with the problem, and without a value of the release', async () 
   const { stdout } = await run('-f', fileOf(web('900m') + secret), '--from', CLUSTER, '-o', 'html');
   expect(stdout).toContain('exceeded quota: compute');
   expect(stdout).not.toContain('marmalade');
+});
+
+it.each([
+  ['2', 'inconclusive'],
+  ['4', 'completed'],
+])('with a second node of %s cores, two new workloads that vie for the first are %s', async (cpu, outcome) => {
+  const sized = (name, cpu) => workload('Deployment', name, {}, { requests: { cpu } });
+  const cluster = await load({ objects: [node('node-1'), node('node-2', { cpu })] });
+  const result = await check(cluster, { manifests: [sized('large', '3'), sized('small', '2')] });
+  expect(result.outcome).toBe(outcome);
 });

@@ -5,6 +5,7 @@ import { parseSelector } from '../kube/selectors.js';
 import { presentSimulation } from '../report/present/simulation.js';
 import { inSeveralOrders } from '../scenarios/races.js';
 import { simulateDrain } from '../scenarios/drain/drain.js';
+import { withChangedServices } from './cluster/changed-services.js';
 import { findTargets } from './cluster/targets.js';
 import { optional, parsed } from './options/option.js';
 import { parseInteger } from './options/parse.js';
@@ -76,6 +77,7 @@ export const question = defineQuestion({
       gracePeriodSeconds: gracePeriodSeconds < 0 ? undefined : gracePeriodSeconds,
       podSelector: podSelector === undefined ? undefined : parseSelector(podSelector),
     };
-    return { cluster, answer: inSeveralOrders(cluster, (each) => simulateDrain(each, drain)) };
+    const answer = inSeveralOrders(cluster, (each) => simulateDrain(each, drain));
+    return { cluster, answer: await withChangedServices(cluster, answer) };
   },
 });

@@ -5,6 +5,7 @@ import { listOf } from '../kube/wording.js';
 import { presentSimulation } from '../report/present/simulation.js';
 import { inSeveralOrders } from '../scenarios/races.js';
 import { simulateRollout } from '../scenarios/rollout/rollout.js';
+import { withChangedServices } from './cluster/changed-services.js';
 import { findTargets } from './cluster/targets.js';
 import { optional, required } from './options/option.js';
 import { timing, timingOf } from './options/timing.js';
@@ -62,6 +63,7 @@ export const question = defineQuestion({
       maxSurge: maxSurge?.toString(),
       restart,
     };
-    return { cluster, answer: inSeveralOrders(cluster, (each) => simulateRollout(each, rollout)) };
+    const answer = inSeveralOrders(cluster, (each) => simulateRollout(each, rollout));
+    return { cluster, answer: await withChangedServices(cluster, answer) };
   },
 });

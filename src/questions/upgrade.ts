@@ -3,6 +3,7 @@ import { countOf } from '../kube/wording.js';
 import { presentSimulation } from '../report/present/simulation.js';
 import { inSeveralOrders } from '../scenarios/races.js';
 import { simulateUpgrade } from '../scenarios/upgrade/upgrade.js';
+import { withChangedServices } from './cluster/changed-services.js';
 import { optional } from './options/option.js';
 import { timing } from './options/timing.js';
 import { countOrPercent, milliseconds, text } from './options/values.js';
@@ -55,6 +56,7 @@ export const question = defineQuestion({
     const onProgress = (done: number, nodes: number): void =>
       recipe.host.progress(`Upgrading the double: ${done} of ${countOf(nodes, 'node')}`);
     const upgrade = { to, surge, pool, maxUnavailable, onProgress };
-    return { cluster, answer: inSeveralOrders(cluster, (each) => simulateUpgrade(each, upgrade)) };
+    const answer = inSeveralOrders(cluster, (each) => simulateUpgrade(each, upgrade));
+    return { cluster, answer: await withChangedServices(cluster, answer) };
   },
 });

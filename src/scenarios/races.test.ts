@@ -3,6 +3,7 @@ import { node, workload } from '../testing/objects.js';
 import { running } from '../testing/running.js';
 import { simulateDrain } from './drain/drain.js';
 import { inSeveralOrders } from './races.js';
+import { simulateUpgrade } from './upgrade/upgrade.js';
 
 /** Both pods start on node-1, which is by far the emptiest. */
 function drainOnto(...cpus) {
@@ -20,10 +21,22 @@ function drainOnto(...cpus) {
 test('a drain that fits only if the large pod is placed first is inconclusive, and shows how it fails', () => {
   const result = drainOnto('4', '2');
   expect(result.outcome).toBe('inconclusive');
-  expect(result.summary).toMatch(/^Deployment default\/large ends with 0 of 1 .* [1-7] of 8 runs failed/);
+  expect(result.summary).toMatch(/^Deployment default\/large ends with 0 of 1 .* \d+ of 32 runs failed/);
 });
 
 test('a drain that fits in any order completes, and one that fits in none is degraded', () => {
   expect(drainOnto('4', '4').outcome).toBe('completed');
   expect(drainOnto('4').outcome).toBe('degraded');
+});
+
+test('an upgrade is inconclusive if a waiting pod gets its node back only where the next drain is not at once', () => {
+  const sized = (name, cpu) => workload('Deployment', name, { replicas: 1 }, { requests: { cpu } });
+  const cluster = running(
+    [node('node-1', { cpu: '3' }), node('node-2', { cpu: '2' })],
+    [sized('large', '3'), sized('small', '2')],
+  );
+  expect(simulateUpgrade(cluster, {}).outcome).toBe('degraded');
+  const result = inSeveralOrders(cluster, (each) => simulateUpgrade(each, {}));
+  expect(result.outcome).toBe('inconclusive');
+  expect(result.summary).toMatch(/^Deployment default\/large ends with 0 of 1 .* runs failed/);
 });

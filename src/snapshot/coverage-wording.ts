@@ -146,6 +146,14 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     what: `A kubelet refuses the unsafe sysctl of ${names} unless it is told to allow it, and no captured pod shows that it is`,
     needs: "the kubelets' allowedUnsafeSysctls",
   }),
+  'probe.port': (names) => ({
+    what: `No container declares the port that a probe of ${names} asks, and no captured pod has it, so the probe may never pass`,
+    needs: "that port among the container's ports, if its program listens there",
+  }),
+  mutations: (names) => ({
+    what: `What MutatingAdmissionPolicy ${names} changes is not modelled, and it matches what the run writes`,
+    needs: 'a trial with kubectl --dry-run=server',
+  }),
   'csi.driver': (names) => ({
     what: `The source has no CSIDriver for the inline volume of ${names}, so new pods may never mount it`,
     needs: 'that driver, installed first',

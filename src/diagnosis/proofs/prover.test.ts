@@ -4,7 +4,7 @@ import { applyObject } from '../../engine/apply.js';
 import { settle } from '../../engine/settle.js';
 import { findingsIn, verdictsOf } from '../../testing/fixes.js';
 import { enforcing, limitRange } from '../../testing/limits.js';
-import { nodes, pod, workload } from '../../testing/objects.js';
+import { node, nodes, pod, workload } from '../../testing/objects.js';
 import { budget, running, setImage } from '../../testing/running.js';
 
 const web = (replicas, cpu, name = 'web') =>
@@ -90,4 +90,30 @@ it('edits no workload in a fix but those that its finding or its title names', (
       expect(others.filter((name) => !title.includes(`default/${name}`))).toEqual([]);
     }
   }
+});
+
+const podQuota = (pods) => ({
+  apiVersion: 'v1',
+  kind: 'ResourceQuota',
+  metadata: { name: 'team' },
+  spec: { hard: { pods } },
+});
+
+it('does not resolve a finding whose workload gains a pod and stays short', () => {
+  const cluster = running([...nodes(1), node('off', { spec: { unschedulable: true } })], [podQuota('2'), web(3, '3')]);
+  const waiting = findingsIn(cluster).find(({ rule }) => rule === 'pod-unschedulable');
+  const { proof } = waiting.fixes.find(({ title }) => title.startsWith('Uncordon'));
+  expect(proof.verdict).toBe('improves');
+  expect(proof.reason).toBe('Deployment default/web still has 2 of 3 pods ready, for another cause.');
+});
+
+it.each([
+  ['2', 'improves'],
+  ['4', 'resolves'],
+])('with a second node of %s cores, a fix that lets two workloads start at once %s', (cpu, verdict) => {
+  const sized = [web(1, '2', 'small'), web(1, '3', 'large')];
+  const cluster = running([node('node-1'), node('node-2', { cpu })], [podQuota('0'), ...sized]);
+  const [{ fixes }] = findingsIn(cluster, ['pods-refused']);
+  expect(fixes[0].proof.verdict).toBe(verdict);
+  expect(/runs failed/.test(fixes[0].proof.reason)).toBe(verdict === 'improves');
 });

@@ -7,6 +7,7 @@ import { limitRanger } from './limit-ranger.js';
 import { namespaceLifecycle } from './namespace-lifecycle.js';
 import type { AdmissionPlugin, AdmissionRequest } from './plugin.js';
 import { podNodeEnvironment } from './pod-node-environment.js';
+import { mutatingPolicies } from './policies/mutating-policies.js';
 import { validatingPolicies } from './policies/policies.js';
 import { podSecurity } from './pod-security/pod-security.js';
 import { priority } from './priority.js';
@@ -29,6 +30,7 @@ const PLUGINS: readonly AdmissionPlugin[] = [
   runtimeClass,
   podNodeEnvironment,
   securityContextConstraint,
+  mutatingPolicies,
   mutatingWebhooks,
   validatingPolicies,
   validatingWebhooks,

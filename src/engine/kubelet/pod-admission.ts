@@ -106,6 +106,14 @@ function predicateRejection(
   return undefined;
 }
 
+/** The scheduler does not read `spec.os`. A node that does not say is taken to run Linux. */
+export function osRejection({ spec }: Pod, { metadata, status }: Node): Rejection | undefined {
+  if (!spec.os?.name) return undefined;
+  const os = status.nodeInfo?.operatingSystem || metadata.labels?.['kubernetes.io/os'] || 'linux';
+  const message = "Failed to admit pod as the OS field doesn't match node OS";
+  return os === spec.os.name ? undefined : { reason: 'PodOSNotSupported', message };
+}
+
 /** Why the node's kubelet would refuse a pod that has just been bound to it. */
 export function rejectionOf(cluster: Cluster, pod: Pod, node: Node): Rejection | undefined {
   const { store, behaviour } = cluster;
@@ -119,5 +127,5 @@ export function rejectionOf(cluster: Cluster, pod: Pod, node: Node): Rejection |
     );
     shortage = undefined;
   }
-  return pressureRejection(pod, node) ?? shortage ?? predicateRejection(pod, node, others, behaviour);
+  return pressureRejection(pod, node) ?? osRejection(pod, node) ?? shortage ?? predicateRejection(pod, node, others, behaviour);
 }

@@ -127,6 +127,26 @@ export const validatingAdmissionPolicyBinding = defineKind({
   ],
 });
 
+/** Only what it matches is read: what it changes is not modelled. */
+export const mutatingAdmissionPolicy = defineKind({
+  group,
+  names: { kind: 'MutatingAdmissionPolicy', plural: 'mutatingadmissionpolicies' },
+  traits: ['clusterWide', 'optional'],
+  neededBy: 'runs',
+  view: record({
+    ...objectFields,
+    spec: section({ matchConstraints: matchResources, matchConditions: namedExpressions }),
+  }),
+});
+
+export const mutatingAdmissionPolicyBinding = defineKind({
+  group,
+  names: { kind: 'MutatingAdmissionPolicyBinding', plural: 'mutatingadmissionpolicybindings' },
+  traits: ['clusterWide', 'optional'],
+  neededBy: 'runs',
+  view: record({ ...objectFields, spec: section({ policyName: text, matchResources }) }),
+});
+
 export interface ResourceRule extends Infer<typeof resourceRule> {}
 export interface MatchResources extends Infer<typeof matchResources> {}
 export interface Webhook extends Infer<typeof webhook> {}

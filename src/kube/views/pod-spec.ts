@@ -161,6 +161,7 @@ export const podSpec = record({
   priority: int32,
   preemptionPolicy: text,
   hostNetwork: flag,
+  os: interned(record({ name: text })),
   restartPolicy: text,
   terminationGracePeriodSeconds: seconds,
   readinessGates: list(record({ conditionType: text })),

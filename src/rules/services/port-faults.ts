@@ -1,11 +1,10 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { targetPortIn } from '../../engine/controllers/endpoints/endpoints.js';
-import { jsonAt, listAt } from '../../kube/json.js';
+import { isSetToListen } from '../../kube/listening.js';
 import { nearNames } from '../../kube/near-names.js';
 import { allContainers, isSidecar } from '../../kube/pods.js';
 import { controllerOf } from '../../kube/reference.js';
 import type { Container, Pod, Service, ServicePort } from '../../kube/types.js';
-import { wholeOf } from '../../kube/view.js';
 import { isPartial } from '../../snapshot/partial.js';
 import { recordedEndpoints } from './recorded-endpoints.js';
 
@@ -65,20 +64,6 @@ function isProbed(pod: Pod, { containerPort, name }: DeclaredPort): boolean {
     ])
     .map((probe) => (probe?.httpGet ?? probe?.tcpSocket ?? probe?.grpc)?.port)
     .some((port) => port !== undefined && (port === containerPort || port === name));
-}
-
-/** Whether a variable or an argument reads as a port to listen on, as `PORT=8080` and `--listen=:8080` do. */
-function isSetToListen(pod: Pod, number: number | undefined): boolean {
-  const listens = new RegExp(String.raw`(?:^|[= ]|(?:^|[= /]|0\.0\.0\.0|\]|\)|\+|\*):)${number}(?![\w.])`);
-  const spec = jsonAt(wholeOf(pod), 'spec');
-  return [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')].some((container) => {
-    const variables = listAt(container, 'env').filter(
-      ({ name }) => !/^(?:DB|REDIS|\w*SQL|POSTGRES)\w*PORT$/.test(String(name)),
-    );
-    return [container.command, container.args, variables.map(({ value }) => value)]
-      .flat()
-      .some((word) => listens.test(String(word)));
-  });
 }
 
 function meantPort(

@@ -125,3 +125,23 @@ it('refuses to judge nodes whose room the source does not show', () => {
     "does not show the nodes' allocatable resources",
   );
 });
+
+const withContainer = (fields) => ({ containers: [{ name: 'app', image: 'app:1', ...fields }] });
+const configured = withContainer({ envFrom: [{ configMapRef: { name: 'settings' } }] });
+
+it.each([
+  [configured, 'ConfigMap default/settings does not exist'],
+  [{ os: { name: 'windows' } }, 'PodOSNotSupported'],
+  [withContainer({ image: 'app:${TAG}' }), 'is not valid'],
+])('stalls where the pods of %j get a node and cannot start', (spec, words) => {
+  expect(simulatePlace(clusterOf(nodes(2)), [web({ spec })])).toMatchObject({
+    outcome: 'stalled',
+    summary: 'Placed 6 of 6 pods. Those of Deployment default/web cannot start.',
+    blockers: [{ reason: expect.stringContaining(words) }],
+  });
+});
+
+it('finds a ConfigMap that comes in the same file', () => {
+  const settings = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' } };
+  expect(simulatePlace(clusterOf(nodes(2)), [web({ spec: configured }), settings]).outcome).toBe('completed');
+});

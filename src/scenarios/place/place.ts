@@ -3,6 +3,7 @@ import { manifestRef, normalizeManifest } from '../../engine/api.js';
 import type { Cluster } from '../../engine/cluster.js';
 import { growFor } from '../../engine/controllers/node-autoscaler/node-autoscaler.js';
 import { runningStatus } from '../../engine/kubelet/running-status.js';
+import { foreseenObstacle } from '../../engine/kubelet/start/container-start.js';
 import { successorOf } from '../../engine/pod-factory.js';
 import { bindPod } from '../../engine/scheduler/binding.js';
 import { notePreemption } from '../../engine/scheduler/placement-needs.js';
@@ -14,7 +15,7 @@ import type { Pod } from '../../kube/kinds/pod.js';
 import { checkMemory } from '../../kube/limits.js';
 import { isReady } from '../../kube/pods.js';
 import { controllerOf, describeRef, keyOf, refOf } from '../../kube/reference.js';
-import { countOf } from '../../kube/wording.js';
+import { countOf, listOf } from '../../kube/wording.js';
 import { assess, type Assessment, type Availability } from '../availability/availability.js';
 import { standingOf } from '../availability/standing.js';
 import { trackedFork } from '../availability/tracker.js';
@@ -69,18 +70,21 @@ interface Leftovers {
   readonly blockers: Blocker[];
   /** The first of each workload. */
   readonly unplaced: Pod[];
+  /** The workloads whose pods get a node, and cannot start on it. */
+  readonly unstarted: Blocker[];
 }
 
 function placeAll(
   cluster: Cluster,
   source: PodSource,
   count: number,
-  { pending, blockers, unplaced }: Leftovers,
+  { pending, blockers, unplaced, unstarted }: Leftovers,
 ): void {
   // Once a replica fails, nothing changes for the next, unless each has a node or claims of its own.
   const identical = !isKind(source.object, 'DaemonSet') && !isKind(source.object, 'StatefulSet');
   const hasQuota = cluster.store.listIn('ResourceQuota', source.object.metadata.namespace).length > 0;
   let failure: string | undefined;
+  let obstacle: string | undefined;
   for (let index = 0; index < count; index++) {
     const { admitted: pod, refusal } = tryAdmitting(() => admittedCopy(cluster, source, index));
     if (refusal)
@@ -93,6 +97,11 @@ function placeAll(
       );
     const alike = identical && !hasQuota ? count - index : 1;
     const message = (identical && failure) || placeOrGrow(cluster, pod, alike);
+    // Replicas start alike, unless it is the node that decides.
+    if (message === undefined && !obstacle && (index === 0 || pod.spec.os)) {
+      obstacle = foreseenObstacle(cluster, cluster.store.current(pod)!);
+      if (obstacle) unstarted.push({ subject: refOf(source.object), reason: `Its pods cannot start: ${obstacle}.` });
+    }
     if (message === undefined) continue;
     checkMemory();
     // A Pending pod counts towards a quota too.
@@ -166,7 +175,7 @@ export function simulatePlace(
   applySupporting(fork, manifests, options.namespace);
   // A DaemonSet has no pod to place where the source has no nodes.
   fork.needs.list('Node');
-  const leftovers: Leftovers = { pending: [], blockers: [], unplaced: [] };
+  const leftovers: Leftovers = { pending: [], blockers: [], unplaced: [], unstarted: [] };
   let wanted = 0;
   for (const manifest of withPods) {
     const { admitted: source, refusal } = tryAdmitting(() => podSourceOf(fork, manifest, options.namespace));
@@ -188,14 +197,17 @@ export function simulatePlace(
   const record = recordOf(fork, fork.nowMs);
   const placed = sumOf(Object.values(record.podsPerNode), (pods) => pods);
   const preempted = record.timeline.filter(({ reason }) => reason === 'Preempted').length;
-  const { pending, blockers, unplaced } = leftovers;
-  const result = `Placed ${placed.toLocaleString('en-US')} of ${countOf(wanted, 'pod')}${preempted > 0 ? `, preempting ${preempted}` : ''}.`;
+  const { pending, unplaced, unstarted } = leftovers;
+  const blockers = [...leftovers.blockers, ...unstarted];
+  const tally = `Placed ${placed.toLocaleString('en-US')} of ${countOf(wanted, 'pod')}${preempted > 0 ? `, preempting ${preempted}` : ''}.`;
+  const stuck = listOf(unstarted.map(({ subject }) => describeRef(subject)), 3);
+  const result = unstarted.length > 0 ? `${tally} Those of ${stuck} cannot start.` : tally;
   const details = describeSpread(record.podsPerNode);
   return {
     scenario: 'place',
     ...conclude(fork, result, {
       failed: blockers.length > 0,
-      waitsFor: unplaced,
+      waitsFor: unstarted.length > 0 ? undefined : unplaced,
       assessment: assessVictims(start, fork),
     }),
     details,

@@ -1,10 +1,11 @@
 import {
+  configReferences,
   environmentReferences,
   volumeReferences,
   type ConfigReference,
 } from '../../../kube/config-references.js';
 import { declaredKind } from '../../../kube/kinds.js';
-import { isActive } from '../../../kube/pods.js';
+import { allContainers, isActive } from '../../../kube/pods.js';
 import { describeRef, keyOf, nameKey, refOf, refTo } from '../../../kube/reference.js';
 import type { Container, ContainerState, Pod } from '../../../kube/types.js';
 import { topControllerOf } from '../../../snapshot/workloads.js';
@@ -12,13 +13,14 @@ import type { Cluster } from '../../core/cluster.js';
 import type { Change } from '../../core/store.js';
 import { Scheduler } from '../../scheduler/scheduler.js';
 import { POD_SYNC, type KubeletState, type Subject } from '../kubelet-state.js';
+import { osRejection } from '../pod-admission.js';
 import { imageObstacle } from '../pulls.js';
 import { capturedAttachments } from './attachments.js';
 import { mayAwaitVolumes } from './captured-starts.js';
 import { presenceOf } from './presence.js';
 import { singleNodeClaims } from './single-node-volumes.js';
-import { environmentObstacle, volumeObstacle, type StartObstacle } from './start-obstacle.js';
-import { noteUntried } from './untried.js';
+import { describeStartObstacle, environmentObstacle, missingConfig, volumeObstacle, type StartObstacle } from './start-obstacle.js';
+import { noteUntried, untriedFlawsOf } from './untried.js';
 
 /** Before a claim's key, for the kubelets' task of detaching its volume. */
 export const VOLUME_TASK = 'volume ';
@@ -116,7 +118,7 @@ export function obstacleTo(subject: Subject): Wait | undefined {
   const { kubelet, pod, container, behaviour } = subject;
   const { cluster } = kubelet;
   if (behaviour.stuck) return { waiting: behaviour.stuck };
-  noteUntried(cluster, pod);
+  noteUntried(cluster, pod, container);
   const { volumes } = pod.spec;
   const hasReferences = !!volumes?.length || !!container.env?.length || !!container.envFrom;
   // A pod that was already starting when it was captured is no part of the question, so it needs nothing of the source.
@@ -135,6 +137,25 @@ export function obstacleTo(subject: Subject): Wait | undefined {
   if (missing) return waitFor(subject, missing);
   if (isPlacedByRun) noteReliance(cluster, pod, environmentReferences(container));
   return rootRefusal(pod, container);
+}
+
+/** For a run with no kubelet: what is seen in a bound pod's spec to keep it from starting, as a clause. */
+export function foreseenObstacle(cluster: Cluster, pod: Pod): string | undefined {
+  const node = cluster.store.get('Node', pod.spec.nodeName ?? '');
+  const rejection = node && osRejection(pod, node);
+  if (rejection) return `the kubelet refuses them (${rejection.reason}: ${rejection.message})`;
+  const references = configReferences(pod.spec);
+  const [missing] = references.flatMap((reference) => missingConfig(cluster, pod, reference) ?? []);
+  if (missing) return describeStartObstacle(missing);
+  noteReliance(cluster, pod, references);
+  for (const container of allContainers(pod.spec)) {
+    noteUntried(cluster, pod, container);
+    // A liveness probe that cannot be asked restarts nothing.
+    const fatal = untriedFlawsOf(cluster, pod, container).find(({ behaviour }) => !behaviour.probes?.liveness);
+    const flaw = rootRefusal(pod, container)?.waiting.message ?? fatal?.clause;
+    if (flaw) return flaw;
+  }
+  return undefined;
 }
 
 /** Wakes the pods that wait for a ConfigMap or Secret, when one comes or something that makes one. */

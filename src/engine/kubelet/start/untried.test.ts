@@ -85,3 +85,28 @@ it.each([
 it('needs nothing for a safe sysctl', () => {
   expect(grade(started(sysctl('net.ipv4.ip_unprivileged_port_start')), { failed: false }).doubt).toBeNull();
 });
+
+const probed = (port, fields = {}) => container({ readinessProbe: { tcpSocket: { port } }, ...fields });
+const ports = [{ containerPort: 80 }];
+
+it.each([
+  ['is declared', probed(80, { ports }), undefined, false],
+  ['is the only one known', probed(81), undefined, false],
+  ['an argument names', probed(81, { ports, args: ['--health=:81'] }), undefined, false],
+  ['a captured pod is probed on', probed(81, { ports }), probed(81, { ports }), false],
+  ['is not the declared one', probed(81, { ports }), undefined, true],
+  ['is not the one that was probed', probed(81), probed(80), true],
+])('knows whether to doubt a probe of a port that %s', (_, spec, old, isGap) => {
+  const { doubt } = grade(started(spec, old ? [pod('old', { on: 'node-1', spec: old })] : []), { failed: false });
+  expect(doubt).toEqual(isGap ? expect.stringContaining('a probe of Pod default/web (port 81)') : null);
+});
+
+it.each([
+  ['windows', {}, 'PodOSNotSupported'],
+  ['linux', { 'kubernetes.io/os': 'windows' }, 'PodOSNotSupported'],
+  ['windows', { 'kubernetes.io/os': 'windows' }, undefined],
+  ['linux', {}, undefined],
+])('gives a pod for %s on a node with %j the reason %s', (name, labels, reason) => {
+  const cluster = running(nodes(1, { labels }), [pod('web', { spec: { os: { name } } })]);
+  expect(podNamed(cluster, 'web').status.reason).toBe(reason);
+});

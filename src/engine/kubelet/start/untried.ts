@@ -3,6 +3,7 @@ import { holdsHidden } from '../../../kube/hidden.js';
 import { isImageReference } from '../../../kube/images.js';
 import { textAt } from '../../../kube/json.js';
 import { kindsWith } from '../../../kube/kinds.js';
+import { isSetToListen } from '../../../kube/listening.js';
 import { allContainers } from '../../../kube/pods.js';
 import { describeRef, refOf } from '../../../kube/reference.js';
 import type { Container, Pod, PodSpec } from '../../../kube/types.js';
@@ -12,7 +13,7 @@ import { isPartial } from '../../../snapshot/partial.js';
 import { topControllerOf } from '../../../snapshot/workloads.js';
 import type { Cluster } from '../../core/cluster.js';
 import type { ContainerBehaviour, ResolvedBehaviour } from '../behaviour.js';
-import { misnamedProbes } from '../health/misdirected-probes.js';
+import { misnamedProbes, portOf, PROBE_TYPES } from '../health/misdirected-probes.js';
 import { amountIn } from '../qos.js';
 
 /*
@@ -27,12 +28,13 @@ const SAFE_SYSCTL =
 
 interface Flaw {
   readonly id: string;
+  readonly clause: string;
   readonly behaviour: ContainerBehaviour;
 }
 
 /** Something of the cluster's that the pod counts on. `field` words the gap. */
 interface Reliance {
-  readonly field: 'sysctls' | 'csi.driver' | 'volumeClaimTemplate' | 'nodeName';
+  readonly field: 'sysctls' | 'csi.driver' | 'volumeClaimTemplate' | 'nodeName' | 'probe.port';
   readonly name: string;
 }
 
@@ -41,13 +43,13 @@ function findFlaws(container: Container): Flaw[] {
   const flaws: Flaw[] = [];
   if (image.trim() && !holdsHidden(image) && !isImageReference(image)) {
     const message = `Failed to apply default image tag "${image}": couldn't parse image name "${image}": invalid reference format`;
-    flaws.push({ id: `image ${image}`, behaviour: { stuck: { reason: 'InvalidImageName', message } } });
+    flaws.push({ id: `image ${image}`, clause: `the image name ${image} is not valid`, behaviour: { stuck: { reason: 'InvalidImageName', message } } });
   }
   const limit = amountIn(resources?.limits, 'memory');
   if (limit > 0 && limit < LEAST_MEMORY_BYTES)
-    flaws.push({ id: `limit ${limit}`, behaviour: { exit: { afterMs: 0, code: 137, reason: 'OOMKilled' } } });
+    flaws.push({ id: `limit ${limit}`, clause: `nothing starts within the memory limit of container ${container.name}`, behaviour: { exit: { afterMs: 0, code: 137, reason: 'OOMKilled' } } });
   for (const { type, port } of misnamedProbes(container))
-    flaws.push({ id: `port ${port}`, behaviour: { probes: { [type]: 'error' } } });
+    flaws.push({ id: `port ${port}`, clause: `the ${type} probe of container ${container.name} asks for a port named ${port}, which it lacks`, behaviour: { probes: { [type]: 'error' } } });
   return flaws;
 }
 
@@ -69,6 +71,28 @@ function reliancesOf({ securityContext, volumes = [] }: PodSpec): Reliance[] {
   return found;
 }
 
+const strayPorts = new WeakMap<Container, readonly number[]>();
+
+/** The numbers that its probes ask, and that it does not declare. */
+function strayPortsOf(container: Container): readonly number[] {
+  const find = (): number[] =>
+    probedPortsOf(container).filter((port) => !container.ports?.some((each) => each.containerPort === port));
+  return strayPorts.get(container) ?? ensure(strayPorts, container, find);
+}
+
+function probedPortsOf(container: Container): number[] {
+  return PROBE_TYPES.map((type) => portOf(container[`${type}Probe`] ?? {})).filter(
+    (port) => typeof port === 'number',
+  );
+}
+
+/** A port that a captured container declares or is probed on is one that its program has. */
+function portMarksOf(container: Container): string[] {
+  const declared = container.ports?.flatMap(({ containerPort }) => containerPort ?? []) ?? [];
+  const ports = [...declared, ...probedPortsOf(container)];
+  return ports.flatMap((port) => [`listens ${container.name}`, `listens ${container.name} ${port}`]);
+}
+
 const tried = new WeakMap<ObjectSet, Map<string | undefined, ReadonlySet<string>>>();
 
 function triedIn(objects: ObjectSet, namespace: string | undefined): ReadonlySet<string> {
@@ -88,6 +112,7 @@ function triedIn(objects: ObjectSet, namespace: string | undefined): ReadonlySet
           ...allContainers(spec)
             .flatMap(flawsOf)
             .map(({ id }) => id),
+          ...allContainers(spec).flatMap(portMarksOf),
           ...reliancesOf(spec).map(({ field, name }) => `${field} ${name}`),
         ]),
       );
@@ -95,23 +120,37 @@ function triedIn(objects: ObjectSet, namespace: string | undefined): ReadonlySet
   );
 }
 
+export function untriedFlawsOf({ snapshot }: Cluster, pod: Pod, container: Container): readonly Flaw[] {
+  const all = flawsOf(container);
+  return all.length === 0 ? all : all.filter(({ id }) => !triedIn(snapshot.objects, pod.metadata.namespace).has(id));
+}
+
 /** Adds what the container's own spec dooms it to, whatever its program is. */
 export function withFlaws(
-  { snapshot }: Cluster,
+  cluster: Cluster,
   pod: Pod,
   container: Container,
   usual: ResolvedBehaviour,
 ): ResolvedBehaviour {
   let resolved = usual;
-  for (const { id, behaviour } of flawsOf(container)) {
-    if (!triedIn(snapshot.objects, pod.metadata.namespace).has(id))
-      resolved = { ...resolved, ...behaviour, probes: { ...resolved.probes, ...behaviour.probes } };
-  }
+  for (const { behaviour } of untriedFlawsOf(cluster, pod, container))
+    resolved = { ...resolved, ...behaviour, probes: { ...resolved.probes, ...behaviour.probes } };
   return resolved;
 }
 
-/** A gap for each thing that the pod counts on, and that the source does not show to be there. */
-export function noteUntried(cluster: Cluster, pod: Pod): void {
+/** A program may listen on any port. One that nothing names is in doubt where the program is known to have another. */
+function isUnheardOf(objects: ObjectSet, pod: Pod, { name, ports }: Container, port: number): boolean {
+  const known = triedIn(objects, pod.metadata.namespace);
+  return (
+    !known.has(`listens ${name} ${port}`) &&
+    (!!ports?.length || known.has(`listens ${name}`)) &&
+    !allContainers(pod.spec).some((each) => each.ports?.some(({ containerPort }) => containerPort === port)) &&
+    !isSetToListen(pod, port)
+  );
+}
+
+/** A gap for each thing that the container counts on, and that the source does not show to be there. */
+export function noteUntried(cluster: Cluster, pod: Pod, container: Container): void {
   const { store, snapshot, needs } = cluster;
   const { spec, metadata } = pod;
   const meet = ({ field, name }: Reliance): void =>
@@ -119,6 +158,10 @@ export function noteUntried(cluster: Cluster, pod: Pod): void {
   const node = spec.nodeName!;
   if (!store.get('Node', node) && snapshot.objects.podsOn(node).length === 0)
     meet({ field: 'nodeName', name: node });
+  if (container.readinessProbe ?? container.livenessProbe ?? container.startupProbe) {
+    for (const port of strayPortsOf(container))
+      if (isUnheardOf(snapshot.objects, pod, container, port)) meet({ field: 'probe.port', name: `port ${port}` });
+  }
   if (!spec.volumes && !spec.securityContext?.sysctls) return;
   for (const reliance of reliancesOf(spec)) {
     const { field, name } = reliance;
