@@ -21,7 +21,7 @@ function drainOnto(...cpus) {
 test('a drain that fits only if the large pod is placed first is inconclusive, and shows how it fails', () => {
   const result = drainOnto('4', '2');
   expect(result.outcome).toBe('inconclusive');
-  expect(result.summary).toMatch(/^Deployment default\/large ends with 0 of 1 .* \d+ of 32 runs failed/);
+  expect(result.summary).toMatch(/^Deployment default\/large ends with 0 of 1 .* [1-7] of 8 runs failed/);
 });
 
 test('a drain that fits in any order completes, and one that fits in none is degraded', () => {

@@ -5,10 +5,7 @@ import type { Simulation } from './simulation.js';
 
 /** In the units of `Work`, for all the reruns of one question together. */
 export const RERUN_UNITS = 500_000;
-const USUAL_RERUNS = 7;
-/** A rare order shows only in many runs, which a tiny cluster gets within this share of the work. */
-const MOST_RERUNS = 31;
-const SHARE_FOR_RARE_ORDERS = 0.5;
+const MOST_RERUNS = 7;
 
 type Run = Pick<Simulation, 'summary' | 'podsPerNode'> & { readonly outcome: string };
 
@@ -34,10 +31,7 @@ export function placesRivals(...runs: readonly Cluster[]): boolean {
 
 /** Forks that each settle in another way what is left to chance: as many as `units` pays for, at `cost` a run. */
 export function* otherOrders(start: Cluster, cost: number, units = RERUN_UNITS): Generator<Cluster> {
-  const reruns = Math.max(
-    Math.min(USUAL_RERUNS, units / cost),
-    Math.min(MOST_RERUNS, (SHARE_FOR_RARE_ORDERS * units) / cost),
-  );
+  const reruns = Math.min(MOST_RERUNS, units / cost);
   for (let rerun = 1; rerun <= reruns; rerun++) {
     const fork = start.fork();
     fork.random.skip(rerun);
