@@ -1,10 +1,12 @@
 import type { Cluster } from '../engine/cluster.js';
 import { readyEndpoints, servicesOf } from '../engine/controllers/endpoints/endpoints.js';
 import { compareText, sumOf } from '../kube/collections.js';
+import { failureOf } from '../kube/jobs.js';
 import { isKind, isKindWith } from '../kube/kinds.js';
 import { isActive } from '../kube/pods.js';
 import { controllerOf, describeRef, distinctRefs, ownerRefOf, type ObjectRef } from '../kube/reference.js';
 import type { Service } from '../kube/types.js';
+import { hasStalled } from '../scenarios/availability/stalls.js';
 import { isService, unseenReady } from '../scenarios/availability/standing.js';
 import {
   asUnit,
@@ -15,10 +17,10 @@ import {
   unitOf,
 } from '../scenarios/availability/units.js';
 import { isListed } from '../snapshot/coverage.js';
-import { isKnown } from '../snapshot/partial.js';
+import { isKnown, isPartial } from '../snapshot/partial.js';
 import { IMPACT_LEVELS, SEVERITIES, type Affected, type Impact, type ImpactLevel } from './finding.js';
 import { symptomsOf, type RuleDraft } from './rule.js';
-import type { State } from './symptom.js';
+import { subjectsOf, type State } from './symptom.js';
 
 /* What a finding takes down is read from its symptoms and from the cluster, so that no rule has to say it. */
 
@@ -159,22 +161,33 @@ export function impactOf(cluster: Cluster, draft: RuleDraft): Impact {
 /** In these, a fix is meant to bring pods up. */
 const LACKING: readonly State[] = ['unscheduled', 'refused', 'failing', 'short'];
 
-/** The workloads that the draft keeps short, and that still are in `end`. */
-export function stillShortIn(end: Cluster, cluster: Cluster, draft: RuleDraft): Affected[] {
+/** How it falls short of being up, as a predicate. */
+function shortfallOf(end: Cluster, unit: ObjectRef): string | undefined {
+  const object = end.store.find(unit);
+  if (!object) return undefined;
+  if (isKind(object, 'Service'))
+    return countsOfService(end, object).ready === 0 ? 'still has no ready endpoint' : undefined;
+  if (isKind(object, 'Pod'))
+    return countsOf(end, unit).ready === 0 && !isPartial(object) ? 'is still not ready' : undefined;
+  if (!isKindWith(object, 'longRunning') && !(isKind(object, 'Job') && !failureOf(object))) return undefined;
+  const pods = podsOfUnit(end, unit);
+  const seen = pods.filter(isServing).length;
+  const [ready, desired] = [seen + unseenReady(object, pods.length, seen), desiredBy(end.store, unit)!];
+  if (ready < desired) return `still has ${ready} of ${desired} pods ready`;
+  return isKindWith(object, 'rollsOut') && hasStalled(end, object) ? 'still cannot finish its rollout' : undefined;
+}
+
+/** The first of the draft's workloads and Services that is not up in `end`, as a clause. */
+export function stillDownIn(end: Cluster, cluster: Cluster, draft: RuleDraft): string | undefined {
   const symptoms = symptomsOf(draft);
   // There the fix is to let an upgrade or a drain go on, whatever becomes of the pod that held it.
-  if (draft.sequel || symptoms.some(({ state }) => state === 'blocks-upgrade')) return [];
-  const units = symptoms.flatMap(
-    ({ state, subject }) => (subject && LACKING.includes(state) && unitFor(cluster, subject)) || [],
-  );
-  return distinctRefs(units).flatMap((workload) => {
-    const object = end.store.find(workload);
-    if (!object || !isKindWith(object, 'longRunning')) return [];
-    const pods = podsOfUnit(end, workload);
-    const seen = pods.filter(isServing).length;
-    const [ready, desired] = [seen + unseenReady(object, pods.length, seen), desiredBy(end.store, workload)!];
-    return ready < desired ? [{ workload, ready, desired }] : [];
-  });
+  if (draft.sequel || symptoms.some(({ state }) => state === 'blocks-upgrade')) return undefined;
+  const lacking = subjectsOf(symptoms.filter(({ state }) => LACKING.includes(state)));
+  for (const unit of distinctRefs([...lacking, ...draft.subjects].flatMap((ref) => unitFor(cluster, ref) ?? []))) {
+    const shortfall = shortfallOf(end, unit);
+    if (shortfall) return `${describeRef(unit)} ${shortfall}`;
+  }
+  return undefined;
 }
 
 /** The worst level first. Within one, what takes more down (a pod on its own counts half), and then the more severe. */

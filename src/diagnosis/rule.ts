@@ -91,6 +91,8 @@ export interface Draft {
   readonly metric?: Metric;
   /** What its fixes are to make possible, such as a drain, on a settled fork of the one given. Their harm includes it. */
   readonly sequel?: (fork: Cluster) => Cluster;
+  /** Why the sequel, which began in `fixed`, has not gone well by its `end`. A fix then does not resolve the finding. */
+  readonly faultOfSequel?: (end: Cluster, fixed: Cluster) => string | undefined;
   /** Gives a fork what the finding assumes and the source does not show. */
   readonly assume?: (fork: Cluster) => void;
   /** Called only for findings that are reported, not when rules run again inside a proof. */
@@ -101,6 +103,8 @@ export interface RuleDraft extends Draft {
   readonly rule: string;
   /** The other effects of its root, which it is reported with. */
   readonly siblings?: readonly RuleDraft[];
+  /** Its lesser effects. */
+  readonly followers?: readonly RuleDraft[];
   /** The symptoms of the drafts that it has taken in. */
   readonly takenIn?: readonly Symptom[];
 }

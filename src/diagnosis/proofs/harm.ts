@@ -10,6 +10,8 @@ import type { RuleDraft } from '../rule.js';
 import type { Survey } from '../survey.js';
 
 const ENTRIES_TOLD = 3;
+/** Each is a drain of its own. */
+const OTHER_SEQUELS_RUN = 3;
 
 /** What a fix does to workloads. */
 export interface FixEffect extends Assessment {
@@ -87,4 +89,14 @@ export function effectOf(
         ),
     ],
   };
+}
+
+/** What goes wrong in the drains that the finding tells of, its own or those of its other effects, after a fix. */
+export function faultOfSequels(draft: RuleDraft, fork: Cluster, { end }: FixEffect): string | undefined {
+  const others = [...(draft.siblings ?? []), ...(draft.followers ?? [])].filter((each) => each.faultOfSequel);
+  for (const each of [draft, ...others.slice(0, OTHER_SEQUELS_RUN)]) {
+    const fault = each.sequel && each.faultOfSequel?.(each === draft ? end : each.sequel(fork), fork);
+    if (fault) return fault;
+  }
+  return undefined;
 }

@@ -11,7 +11,7 @@ import { describeRace, otherOrders, placesRivals, RERUN_UNITS } from '../../scen
 import { assuming } from '../../scenarios/simulation.js';
 import type { NotChecked } from '../../snapshot/snapshot.js';
 import { reaches, type Fix, type Proof, type ProofVerdict } from '../finding.js';
-import { stillShortIn } from '../impact.js';
+import { stillDownIn } from '../impact.js';
 import { findingIdOf, withDistinctTitles, type Remedy, type RuleDraft } from '../rule.js';
 import { Survey } from '../survey.js';
 import { ProofBudget } from './budget.js';
@@ -25,7 +25,7 @@ import {
 import { renderActions } from '../commands/commands.js';
 import { disruptionCosts } from './disruption.js';
 import { spellOut } from '../commands/kubelet-config.js';
-import { describeEach, effectOf, type FixEffect } from './harm.js';
+import { describeEach, effectOf, faultOfSequels, type FixEffect } from './harm.js';
 import { isAbout, pairOf, rescueOf } from './pairs.js';
 import { managementOf } from './managed-by.js';
 import { standInFor } from './stand-ins.js';
@@ -380,14 +380,16 @@ export class Prover {
     const found = hurt.length > 0 ? 'worsens' : verdictOf(gone, change, worse.length > 0, isOnlyBlocked);
     const verdict = harmDoubt !== null && hurt.length > 0 ? 'not-run' : found;
     const helps = verdict === 'resolves' || verdict === 'improves';
-    // Another fault, which has its own finding, can keep the workload down once this one is gone.
-    const [stillDown] = verdict === 'resolves' ? stillShortIn(fork, this.survey.cluster, draft) : [];
+    const remainder = (): string | undefined => {
+      // Another fault, which has its own finding, can keep the workload down once this one is gone.
+      const down = stillDownIn(fork, this.survey.cluster, draft);
+      return down ? `${down}, for another cause.` : faultOfSequels(draft, fork, effect);
+    };
     const doubt =
       ownDoubt ??
       (graded.condition === null ? graded.doubt : null) ??
-      (stillDown
-        ? `${describeRef(stillDown.workload)} still has ${stillDown.ready} of ${stillDown.desired} pods ready, for another cause.`
-        : null);
+      (verdict === 'resolves' ? remainder() : null) ??
+      null;
     const doubted = helps && doubt !== null;
     if (helps) this.gaps.push(...graded.notChecked);
     const proof: Proof = {

@@ -134,7 +134,7 @@ function stallingDrain(
       ),
     ],
     metric: podsLeftMetric(cluster, trial),
-    sequel: drainSequel(cluster, [node]),
+    ...drainSequel(cluster, trial),
     remedies: () => [
       ...roomAfterDrain(cluster, [node], trial.concerns).flatMap(proven),
       ...looserBudgets(budget, status, status.currentHealthy, stranded.length).slice(0, 1).flatMap(proven),
@@ -215,7 +215,7 @@ function homelessDrain(
       before: pods.length + pendingCount(cluster, workload),
       measure: leftPending,
     },
-    sequel: drainSequel(cluster, nodes),
+    ...drainSequel(cluster, { nodes, concerns }),
     remedies: () => roomAfterDrain(cluster, nodes, concerns).filter(helps),
   } satisfies BlockedDrain['draft'];
   return { nodes, budgets: [], draft };

@@ -3,9 +3,12 @@ import { drainStatus, FORCED_DRAIN, setCordon, startDrain } from '../../engine/c
 import { addOnlySureNodes } from '../../engine/controllers/node-autoscaler/node-autoscaler.js';
 import { settle } from '../../engine/settle.js';
 import { sumOf } from '../../kube/collections.js';
-import { keyOf } from '../../kube/reference.js';
+import { hasTrait } from '../../kube/kinds.js';
+import { describeRef, keyOf, refOf, type ObjectRef } from '../../kube/reference.js';
 import type { Pod } from '../../kube/types.js';
 import { listOf } from '../../kube/wording.js';
+import { isServing, podsOfUnit } from '../../scenarios/availability/units.js';
+import { workloadsOf } from '../../snapshot/workloads.js';
 import { tryActions } from '../../diagnosis/proofs/try-actions.js';
 import type { Draft, Metric, Remedy } from '../../diagnosis/rule.js';
 import { isBeingUpdated, needsEviction } from './draining.js';
@@ -14,7 +17,7 @@ import { isBeingUpdated, needsEviction } from './draining.js';
 export interface TrialDrain {
   readonly nodes: readonly string[];
   /** The pods that the finding is about. Others that stay have findings of their own. */
-  concerns(pod: Pod): boolean;
+  readonly concerns: (pod: Pod) => boolean;
 }
 
 /** Drains the nodes on a fork, until they are empty or nothing moves any more. */
@@ -47,14 +50,42 @@ export function podsLeftMetric(cluster: Cluster, trial: TrialDrain): Metric {
   };
 }
 
+function servingOf(cluster: Cluster, workload: ObjectRef): number {
+  return podsOfUnit(cluster, workload).filter(isServing).length;
+}
+
+/** The finding's pods are still there, or cannot be made again even once the drain is over. */
+function faultOfDrain({ nodes, concerns }: TrialDrain, end: Cluster, fixed: Cluster): string | undefined {
+  const drain = `a drain of ${listOf(nodes, 3)}`;
+  const podsIn = (cluster: Cluster): Pod[] =>
+    nodes.flatMap((node) => cluster.store.podsOn(node)).filter((pod) => needsEviction(cluster, pod) && concerns(pod));
+  const stuck = podsIn(end).find((pod) => drainStatus(end, pod.spec.nodeName!)?.phase !== 'drained');
+  if (stuck) {
+    const { blockers = [] } = drainStatus(end, stuck.spec.nodeName!) ?? {};
+    const why = blockers.find(({ subject }) => describeRef(subject) === describeRef(refOf(stuck)))?.reason;
+    return [`Even so, ${drain} does not finish.`, why].filter(Boolean).join(' ');
+  }
+  const hasLost = (cluster: Cluster, ref: ObjectRef): boolean => servingOf(cluster, ref) < servingOf(fixed, ref);
+  const short = workloadsOf(fixed.store, podsIn(fixed)).filter(({ ref }) => hasTrait(ref.kind, 'longRunning') && hasLost(end, ref));
+  if (short.length === 0) return undefined;
+  const back = end.fork();
+  for (const node of nodes) if (!fixed.store.get('Node', node)?.spec.unschedulable) setCordon(back, node, false);
+  settle(back);
+  const lost = short.find(({ ref }) => hasLost(back, ref));
+  return lost && `Even so, ${describeRef(lost.ref)} does not get its pods back after ${drain}.`;
+}
+
 /** The drain that a fix is to allow. The machine-config operator does its own, and then brings the node back. */
-export function drainSequel(cluster: Cluster, nodes: readonly string[]): Draft['sequel'] {
-  const manual = nodes.filter((name) => !isBeingUpdated(cluster.store.get('Node', name)!));
-  if (manual.length === 0) return undefined;
-  return (state) => {
-    const fork = drained(state, manual);
-    settle(fork);
-    return fork;
+export function drainSequel(cluster: Cluster, trial: TrialDrain): Pick<Draft, 'sequel' | 'faultOfSequel'> {
+  const nodes = trial.nodes.filter((name) => !isBeingUpdated(cluster.store.get('Node', name)!));
+  if (nodes.length === 0) return {};
+  return {
+    sequel: (state) => {
+      const fork = drained(state, nodes);
+      settle(fork);
+      return fork;
+    },
+    faultOfSequel: (end, fixed) => faultOfDrain({ ...trial, nodes }, end, fixed),
   };
 }
 

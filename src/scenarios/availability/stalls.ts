@@ -17,10 +17,14 @@ export function unfinishedRollout(run: Cluster, { tally: { ref }, before }: Stan
   return was && before >= rolloutProgress(was).desired && !sameTemplate(was, workload) ? workload : undefined;
 }
 
+/** For a run that has settled. */
+export function hasStalled(run: Cluster, workload: Rollable): boolean {
+  const blockers = rolloutProgress(workload).complete ? [] : rolloutBlockers(run, workload);
+  return blockers.length > 0 && !blockers.some(({ cause }) => NO_STALL.includes(cause));
+}
+
 /** For a run that has settled. A count of Ready pods does not show this harm, since the old ones stay. */
 export function withStall(run: Cluster, standing: Standing): Standing {
   const workload = standing.harm === null && unfinishedRollout(run, standing);
-  const blockers = workload ? rolloutBlockers(run, workload) : [];
-  const stalls = blockers.length > 0 && !blockers.some(({ cause }) => NO_STALL.includes(cause));
-  return stalls ? { ...standing, harm: 'stalled' } : standing;
+  return workload && hasStalled(run, workload) ? { ...standing, harm: 'stalled' } : standing;
 }
