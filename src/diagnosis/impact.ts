@@ -174,7 +174,9 @@ function shortfallOf(end: Cluster, unit: ObjectRef): string | undefined {
   const seen = pods.filter(isServing).length;
   const [ready, desired] = [seen + unseenReady(object, pods.length, seen), desiredBy(end.store, unit)!];
   if (ready < desired) return `still has ${ready} of ${desired} pods ready`;
-  return isKindWith(object, 'rollsOut') && hasStalled(end, object) ? 'still cannot finish its rollout' : undefined;
+  return isKindWith(object, 'rollsOut') && hasStalled(end, object)
+    ? 'still cannot finish its rollout'
+    : undefined;
 }
 
 /** The first of the draft's workloads and Services that is not up in `end`, as a clause. */
@@ -183,7 +185,9 @@ export function stillDownIn(end: Cluster, cluster: Cluster, draft: RuleDraft): s
   // There the fix is to let an upgrade or a drain go on, whatever becomes of the pod that held it.
   if (draft.sequel || symptoms.some(({ state }) => state === 'blocks-upgrade')) return undefined;
   const lacking = subjectsOf(symptoms.filter(({ state }) => LACKING.includes(state)));
-  for (const unit of distinctRefs([...lacking, ...draft.subjects].flatMap((ref) => unitFor(cluster, ref) ?? []))) {
+  for (const unit of distinctRefs(
+    [...lacking, ...draft.subjects].flatMap((ref) => unitFor(cluster, ref) ?? []),
+  )) {
     const shortfall = shortfallOf(end, unit);
     if (shortfall) return `${describeRef(unit)} ${shortfall}`;
   }

@@ -96,9 +96,12 @@ it('writes HTML with the problem, and without a value of the release', async () 
 it.each([
   ['2', 'inconclusive'],
   ['4', 'completed'],
-])('with a second node of %s cores, two new workloads that vie for the first are %s', async (cpu, outcome) => {
-  const sized = (name, cpu) => workload('Deployment', name, {}, { requests: { cpu } });
-  const cluster = await load({ objects: [node('node-1'), node('node-2', { cpu })] });
-  const result = await check(cluster, { manifests: [sized('large', '3'), sized('small', '2')] });
-  expect(result.outcome).toBe(outcome);
-});
+])(
+  'with a second node of %s cores, two new workloads that vie for the first are %s',
+  async (cpu, outcome) => {
+    const sized = (name, cpu) => workload('Deployment', name, {}, { requests: { cpu } });
+    const cluster = await load({ objects: [node('node-1'), node('node-2', { cpu })] });
+    const result = await check(cluster, { manifests: [sized('large', '3'), sized('small', '2')] });
+    expect(result.outcome).toBe(outcome);
+  },
+);

@@ -86,7 +86,13 @@ export const question = defineQuestion({
       running: true,
       amend: (snapshot) => withDropped(trusted ?? snapshot, droppedBy(items, previous)),
     });
-    const release = { items, previous, operation, createNamespace, condition: trusted && NO_EXTERNAL_ADMISSION };
+    const release = {
+      items,
+      previous,
+      operation,
+      createNamespace,
+      condition: trusted && NO_EXTERNAL_ADMISSION,
+    };
     const options: RunOptions = { onProgress: progress, onFault: ({ what }) => warn(`not checked: ${what}`) };
     const check = inSeveralOrders(
       cluster,

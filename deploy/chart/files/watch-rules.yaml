@@ -20,6 +20,8 @@
 - apiGroups:
     - admissionregistration.k8s.io
   resources:
+    - mutatingadmissionpolicies
+    - mutatingadmissionpolicybindings
     - mutatingwebhookconfigurations
     - validatingadmissionpolicies
     - validatingadmissionpolicybindings

@@ -100,7 +100,10 @@ const podQuota = (pods) => ({
 });
 
 it('does not resolve a finding whose workload gains a pod and stays short', () => {
-  const cluster = running([...nodes(1), node('off', { spec: { unschedulable: true } })], [podQuota('2'), web(3, '3')]);
+  const cluster = running(
+    [...nodes(1), node('off', { spec: { unschedulable: true } })],
+    [podQuota('2'), web(3, '3')],
+  );
   const waiting = findingsIn(cluster).find(({ rule }) => rule === 'pod-unschedulable');
   const { proof } = waiting.fixes.find(({ title }) => title.startsWith('Uncordon'));
   expect(proof.verdict).toBe('improves');
@@ -116,4 +119,29 @@ it.each([
   const [{ fixes }] = findingsIn(cluster, ['pods-refused']);
   expect(fixes[0].proof.verdict).toBe(verdict);
   expect(/runs failed/.test(fixes[0].proof.reason)).toBe(verdict === 'improves');
+});
+
+it('does not resolve a refusal that is yet to come while the workload is short for another cause', () => {
+  const cluster = running(nodes(1), [web(2, '3')]);
+  applyObject(cluster, podQuota('1'));
+  settle(cluster);
+  const [{ fixes }] = findingsIn(cluster, ['pods-refused']);
+  expect([fixes[0].proof.verdict, fixes[0].proof.reason]).toEqual([
+    'improves',
+    'Deployment default/web still has 1 of 2 pods ready, for another cause.',
+  ]);
+});
+
+it('does not resolve the Pending pod that closes a budget with a fix that still leaves the drain stuck', () => {
+  const term = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
+  const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+  const apart = workload('Deployment', 'web', { replicas: 2 }, { spec: { affinity } });
+  const cluster = running(nodes(1), [apart, budget('web', 'web', { maxUnavailable: 1 })]);
+  const [{ fixes }] = findingsIn(cluster);
+  const proofOf = (words) => fixes.find(({ title }) => title.includes(words)).proof;
+  expect(proofOf('preferred')).toMatchObject({
+    verdict: 'improves',
+    reason: expect.stringMatching(/^Even so, a drain of node-1 does not finish\. Cannot evict pod/),
+  });
+  expect(proofOf('Add 1 node').verdict).toBe('resolves');
 });

@@ -287,7 +287,9 @@ export class Prover {
     const failures = others.filter(({ proof }) => proof.verdict !== 'resolves');
     if (failures.length === 0) return first;
     const { worse, reason: why } = failures[0]!.proof;
-    const reason = [worse[0] ?? why, describeRace(failures.length, others.length + 1)].filter(Boolean).join(' ');
+    const reason = [worse[0] ?? why, describeRace(failures.length, others.length + 1)]
+      .filter(Boolean)
+      .join(' ');
     return { ...first, proof: { ...first.proof, verdict: 'improves', condition: null, reason } };
   }
 
@@ -296,7 +298,9 @@ export class Prover {
     const { work } = this.survey.cluster;
     return work.shared(() => {
       const startedAt = work.spent;
-      const runs = Array.from(otherOrders(this.survey.fork(), cost, this.rerunUnits / 2), (fork) => runOn(fork));
+      const runs = Array.from(otherOrders(this.survey.fork(), cost, this.rerunUnits / 2), (fork) =>
+        runOn(fork),
+      );
       this.rerunUnits -= work.spent - startedAt;
       return runs;
     });

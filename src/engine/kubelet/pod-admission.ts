@@ -127,5 +127,10 @@ export function rejectionOf(cluster: Cluster, pod: Pod, node: Node): Rejection |
     );
     shortage = undefined;
   }
-  return pressureRejection(pod, node) ?? osRejection(pod, node) ?? shortage ?? predicateRejection(pod, node, others, behaviour);
+  return (
+    pressureRejection(pod, node) ??
+    osRejection(pod, node) ??
+    shortage ??
+    predicateRejection(pod, node, others, behaviour)
+  );
 }

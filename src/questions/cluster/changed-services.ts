@@ -21,7 +21,11 @@ function touchesServices({ store: before }: Cluster, { store: after }: Cluster):
       .flatMap((kind) => after.list(kind))
       .some((each) => {
         const was = before.current(each);
-        return was && was !== each && !sameJson(portsOf(was.spec.template?.spec), portsOf(each.spec.template?.spec));
+        return (
+          was &&
+          was !== each &&
+          !sameJson(portsOf(was.spec.template?.spec), portsOf(each.spec.template?.spec))
+        );
       })
   );
 }
@@ -48,7 +52,8 @@ export async function withChangedServices<T extends Pick<Simulation, 'outcome' |
   const { findings } = changedFindings(new Survey(origin, [serviceUnreachable]), end, { withoutFixes: true });
   const faults = findings.filter(({ rootCause }) => rootCause.code !== 'scaled-to-zero');
   const sure = faults.find(({ severity }) => severity !== 'info');
-  if (sure) return { ...answer, outcome: 'degraded', summary: `${sure.summary} ${answer.summary}`, gather: null };
+  if (sure)
+    return { ...answer, outcome: 'degraded', summary: `${sure.summary} ${answer.summary}`, gather: null };
   if (faults.length === 0) return answer;
   const summary = `${answer.summary} ${faults[0]!.summary} The source does not show whether that is meant.`;
   return { ...answer, outcome: 'inconclusive', summary };

@@ -58,18 +58,24 @@ function servingOf(cluster: Cluster, workload: ObjectRef): number {
 function faultOfDrain({ nodes, concerns }: TrialDrain, end: Cluster, fixed: Cluster): string | undefined {
   const drain = `a drain of ${listOf(nodes, 3)}`;
   const podsIn = (cluster: Cluster): Pod[] =>
-    nodes.flatMap((node) => cluster.store.podsOn(node)).filter((pod) => needsEviction(cluster, pod) && concerns(pod));
+    nodes
+      .flatMap((node) => cluster.store.podsOn(node))
+      .filter((pod) => needsEviction(cluster, pod) && concerns(pod));
   const stuck = podsIn(end).find((pod) => drainStatus(end, pod.spec.nodeName!)?.phase !== 'drained');
   if (stuck) {
     const { blockers = [] } = drainStatus(end, stuck.spec.nodeName!) ?? {};
     const why = blockers.find(({ subject }) => describeRef(subject) === describeRef(refOf(stuck)))?.reason;
     return [`Even so, ${drain} does not finish.`, why].filter(Boolean).join(' ');
   }
-  const hasLost = (cluster: Cluster, ref: ObjectRef): boolean => servingOf(cluster, ref) < servingOf(fixed, ref);
-  const short = workloadsOf(fixed.store, podsIn(fixed)).filter(({ ref }) => hasTrait(ref.kind, 'longRunning') && hasLost(end, ref));
+  const hasLost = (cluster: Cluster, ref: ObjectRef): boolean =>
+    servingOf(cluster, ref) < servingOf(fixed, ref);
+  const short = workloadsOf(fixed.store, podsIn(fixed)).filter(
+    ({ ref }) => hasTrait(ref.kind, 'longRunning') && hasLost(end, ref),
+  );
   if (short.length === 0) return undefined;
   const back = end.fork();
-  for (const node of nodes) if (!fixed.store.get('Node', node)?.spec.unschedulable) setCordon(back, node, false);
+  for (const node of nodes)
+    if (!fixed.store.get('Node', node)?.spec.unschedulable) setCordon(back, node, false);
   settle(back);
   const lost = short.find(({ ref }) => hasLost(back, ref));
   return lost && `Even so, ${describeRef(lost.ref)} does not get its pods back after ${drain}.`;

@@ -15,6 +15,7 @@ function recorded(count, spec = {}, template = {}) {
     desiredNumberScheduled: count,
     currentNumberScheduled: count,
     updatedNumberScheduled: count,
+    numberReady: count,
     numberAvailable: count,
   };
   return merged(workload('DaemonSet', 'agent', spec, template), { status });

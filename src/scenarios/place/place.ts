@@ -100,7 +100,8 @@ function placeAll(
     // Replicas start alike, unless it is the node that decides.
     if (message === undefined && !obstacle && (index === 0 || pod.spec.os)) {
       obstacle = foreseenObstacle(cluster, cluster.store.current(pod)!);
-      if (obstacle) unstarted.push({ subject: refOf(source.object), reason: `Its pods cannot start: ${obstacle}.` });
+      if (obstacle)
+        unstarted.push({ subject: refOf(source.object), reason: `Its pods cannot start: ${obstacle}.` });
     }
     if (message === undefined) continue;
     checkMemory();
@@ -200,7 +201,10 @@ export function simulatePlace(
   const { pending, unplaced, unstarted } = leftovers;
   const blockers = [...leftovers.blockers, ...unstarted];
   const tally = `Placed ${placed.toLocaleString('en-US')} of ${countOf(wanted, 'pod')}${preempted > 0 ? `, preempting ${preempted}` : ''}.`;
-  const stuck = listOf(unstarted.map(({ subject }) => describeRef(subject)), 3);
+  const stuck = listOf(
+    unstarted.map(({ subject }) => describeRef(subject)),
+    3,
+  );
   const result = unstarted.length > 0 ? `${tally} Those of ${stuck} cannot start.` : tally;
   const details = describeSpread(record.podsPerNode);
   return {

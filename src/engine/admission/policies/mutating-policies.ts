@@ -18,7 +18,9 @@ function policiesOver(cluster: Cluster, request: AdmissionRequest): string[] {
     const bindings = store.list(BINDING).filter((each) => each.spec.policyName === name);
     const mayBeBound =
       !isListed(snapshot.coverage, BINDING) ||
-      bindings.some((each) => matchesResources(cluster, each.spec.matchResources ?? {}, request, target) !== false);
+      bindings.some(
+        (each) => matchesResources(cluster, each.spec.matchResources ?? {}, request, target) !== false,
+      );
     if (!mayBeBound) return [];
     let readsUser = false;
     const input = inputOf(cluster, request, () => (readsUser = true));

@@ -19,7 +19,13 @@ import { capturedAttachments } from './attachments.js';
 import { mayAwaitVolumes } from './captured-starts.js';
 import { presenceOf } from './presence.js';
 import { singleNodeClaims } from './single-node-volumes.js';
-import { describeStartObstacle, environmentObstacle, missingConfig, volumeObstacle, type StartObstacle } from './start-obstacle.js';
+import {
+  describeStartObstacle,
+  environmentObstacle,
+  missingConfig,
+  volumeObstacle,
+  type StartObstacle,
+} from './start-obstacle.js';
 import { noteUntried, untriedFlawsOf } from './untried.js';
 
 /** Before a claim's key, for the kubelets' task of detaching its volume. */
@@ -151,7 +157,9 @@ export function foreseenObstacle(cluster: Cluster, pod: Pod): string | undefined
   for (const container of allContainers(pod.spec)) {
     noteUntried(cluster, pod, container);
     // A liveness probe that cannot be asked restarts nothing.
-    const fatal = untriedFlawsOf(cluster, pod, container).find(({ behaviour }) => !behaviour.probes?.liveness);
+    const fatal = untriedFlawsOf(cluster, pod, container).find(
+      ({ behaviour }) => !behaviour.probes?.liveness,
+    );
     const flaw = rootRefusal(pod, container)?.waiting.message ?? fatal?.clause;
     if (flaw) return flaw;
   }

@@ -97,7 +97,9 @@ it.each([
   ['is not the declared one', probed(81, { ports }), undefined, true],
   ['is not the one that was probed', probed(81), probed(80), true],
 ])('knows whether to doubt a probe of a port that %s', (_, spec, old, isGap) => {
-  const { doubt } = grade(started(spec, old ? [pod('old', { on: 'node-1', spec: old })] : []), { failed: false });
+  const { doubt } = grade(started(spec, old ? [pod('old', { on: 'node-1', spec: old })] : []), {
+    failed: false,
+  });
   expect(doubt).toEqual(isGap ? expect.stringContaining('a probe of Pod default/web (port 81)') : null);
 });
 

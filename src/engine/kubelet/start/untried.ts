@@ -43,13 +43,25 @@ function findFlaws(container: Container): Flaw[] {
   const flaws: Flaw[] = [];
   if (image.trim() && !holdsHidden(image) && !isImageReference(image)) {
     const message = `Failed to apply default image tag "${image}": couldn't parse image name "${image}": invalid reference format`;
-    flaws.push({ id: `image ${image}`, clause: `the image name ${image} is not valid`, behaviour: { stuck: { reason: 'InvalidImageName', message } } });
+    flaws.push({
+      id: `image ${image}`,
+      clause: `the image name ${image} is not valid`,
+      behaviour: { stuck: { reason: 'InvalidImageName', message } },
+    });
   }
   const limit = amountIn(resources?.limits, 'memory');
   if (limit > 0 && limit < LEAST_MEMORY_BYTES)
-    flaws.push({ id: `limit ${limit}`, clause: `nothing starts within the memory limit of container ${container.name}`, behaviour: { exit: { afterMs: 0, code: 137, reason: 'OOMKilled' } } });
+    flaws.push({
+      id: `limit ${limit}`,
+      clause: `nothing starts within the memory limit of container ${container.name}`,
+      behaviour: { exit: { afterMs: 0, code: 137, reason: 'OOMKilled' } },
+    });
   for (const { type, port } of misnamedProbes(container))
-    flaws.push({ id: `port ${port}`, clause: `the ${type} probe of container ${container.name} asks for a port named ${port}, which it lacks`, behaviour: { probes: { [type]: 'error' } } });
+    flaws.push({
+      id: `port ${port}`,
+      clause: `the ${type} probe of container ${container.name} asks for a port named ${port}, which it lacks`,
+      behaviour: { probes: { [type]: 'error' } },
+    });
   return flaws;
 }
 
@@ -122,7 +134,9 @@ function triedIn(objects: ObjectSet, namespace: string | undefined): ReadonlySet
 
 export function untriedFlawsOf({ snapshot }: Cluster, pod: Pod, container: Container): readonly Flaw[] {
   const all = flawsOf(container);
-  return all.length === 0 ? all : all.filter(({ id }) => !triedIn(snapshot.objects, pod.metadata.namespace).has(id));
+  return all.length === 0
+    ? all
+    : all.filter(({ id }) => !triedIn(snapshot.objects, pod.metadata.namespace).has(id));
 }
 
 /** Adds what the container's own spec dooms it to, whatever its program is. */
@@ -144,7 +158,9 @@ function isUnheardOf(objects: ObjectSet, pod: Pod, { name, ports }: Container, p
   return (
     !known.has(`listens ${name} ${port}`) &&
     (!!ports?.length || known.has(`listens ${name}`)) &&
-    !allContainers(pod.spec).some((each) => each.ports?.some(({ containerPort }) => containerPort === port)) &&
+    !allContainers(pod.spec).some((each) =>
+      each.ports?.some(({ containerPort }) => containerPort === port),
+    ) &&
     !isSetToListen(pod, port)
   );
 }
@@ -160,7 +176,8 @@ export function noteUntried(cluster: Cluster, pod: Pod, container: Container): v
     meet({ field: 'nodeName', name: node });
   if (container.readinessProbe ?? container.livenessProbe ?? container.startupProbe) {
     for (const port of strayPortsOf(container))
-      if (isUnheardOf(snapshot.objects, pod, container, port)) meet({ field: 'probe.port', name: `port ${port}` });
+      if (isUnheardOf(snapshot.objects, pod, container, port))
+        meet({ field: 'probe.port', name: `port ${port}` });
   }
   if (!spec.volumes && !spec.securityContext?.sysctls) return;
   for (const reliance of reliancesOf(spec)) {
