@@ -75,30 +75,44 @@ function isWell({ mirror }: RealCluster, { kind, metadata }: Manifest): boolean 
   return isByHand ? own.length >= (current.spec.replicas ?? 0) : isRolledOut(current);
 }
 
-/** Drains the budget's pods from the node that is being drained, else from the one with most of them. */
-async function drainPast(
-  cluster: RealCluster,
-  { subjects }: Finding,
-  placed: readonly Manifest[],
-): Promise<Failure> {
-  const { name, namespace } = subjects.find(({ kind }) => kind === 'PodDisruptionBudget')!;
-  const budgets = await cluster.api.list(`/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets`);
-  const selector = budgets.find(({ metadata }) => metadata.name === name)?.spec.selector.matchLabels ?? {
-    app: name,
-  };
-  const covering = {
-    apiVersion: '',
-    kind: '',
-    metadata: { name, namespace: namespace! },
-    spec: { selector },
-  };
-  const nodes: string[] = placed
-    .filter((pod) => isBehind(pod, covering))
+interface BlockedDrain {
+  readonly node: string | undefined;
+  readonly selector: Readonly<Record<string, string>>;
+}
+
+/** The node that is being drained, else the one with most of the pods that the finding's budget holds. */
+async function blockedDrainOf(
+  { api, mirror }: RealCluster,
+  { subjects, rootCause }: Finding,
+): Promise<BlockedDrain | undefined> {
+  const named = subjects.filter(({ kind }) => kind === 'PodDisruptionBudget');
+  if (named.length === 0) return undefined;
+  // Where budgets overlap, only a pod in all of them is held.
+  const budgets: Manifest[] = await Promise.all(
+    (rootCause.code === 'budgets-overlap' ? named : named.slice(0, 1)).map(({ name, namespace }) =>
+      api.get(`/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets/${name}`),
+    ),
+  );
+  const covering = budgets.map((each) => ({
+    ...each,
+    spec: { selector: each.spec.selector.matchLabels ?? { app: each.metadata.name } },
+  }));
+  const nodes: string[] = mirror
+    .list('Pod')
+    .filter((pod) => covering.every((budget) => isBehind(pod, budget)))
     .flatMap(({ spec }) => spec.nodeName ?? []);
   const count = (node: string): number => nodes.filter((each) => each === node).length;
-  const node =
-    subjects.find(({ kind }) => kind === 'Node')?.name ??
-    nodes.sort((left, right) => count(right) - count(left))[0]!;
+  const [busiest] = nodes.toSorted((left, right) => count(right) - count(left));
+  return {
+    node: subjects.find(({ kind }) => kind === 'Node')?.name ?? busiest,
+    selector: covering[0]!.spec.selector,
+  };
+}
+
+/** Drains the budget's pods from the node, and gives the node back. */
+async function drainPast(cluster: RealCluster, { node, selector }: BlockedDrain): Promise<Failure> {
+  // None of its pods had a node, so there was no drain for it to block.
+  if (!node) return undefined;
   const labels = Object.entries(selector).map((pair) => pair.join('='));
   const wasCordoned = cluster.mirror.get('Node', node)!.spec.unschedulable;
   const failure = await drain(cluster, node, [...FORCED_DRAIN, `--pod-selector=${labels.join()}`]);
@@ -108,16 +122,15 @@ async function drainPast(
 }
 
 /** A fix has worked if what the finding is about is up, or can be drained, and nothing is worse off. */
-export function performFix(cluster: RealCluster, proven: ProvenFix): Promise<RealOutcome> {
+export async function performFix(cluster: RealCluster, proven: ProvenFix): Promise<RealOutcome> {
   const { finding } = proven;
   const patients = patientsOf(cluster, finding);
-  const placed = cluster.mirror.list('Pod');
+  const blocked = await blockedDrainOf(cluster, finding);
   return outcomeOf(cluster, async () => {
     const failure = await runScript(cluster, proven);
     if (failure) return failure;
     await cluster.rest();
-    if (finding.subjects.some(({ kind }) => kind === 'PodDisruptionBudget'))
-      return drainPast(cluster, finding, placed);
+    if (blocked) return drainPast(cluster, blocked);
     const unwell = patients.filter((patient) => !isWell(cluster, patient));
     return stall(
       unwell.length > 0 ? `Still not up: ${[...new Set(unwell.map(keyOf))].join(', ')}` : undefined,

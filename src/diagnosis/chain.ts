@@ -132,9 +132,5 @@ export function withFollowers(draft: RuleDraft, followers: readonly RuleDraft[])
     text: `As a result: ${summary}`,
     basis: 'derived' as const,
   }));
-  return {
-    ...joined(draft, followers),
-    followers,
-    cause: [...draft.cause, ...links.slice(0, SIBLINGS_TOLD)],
-  };
+  return { ...joined(draft, followers), cause: [...draft.cause, ...links.slice(0, SIBLINGS_TOLD)] };
 }

@@ -103,8 +103,6 @@ export interface RuleDraft extends Draft {
   readonly rule: string;
   /** The other effects of its root, which it is reported with. */
   readonly siblings?: readonly RuleDraft[];
-  /** Its lesser effects. */
-  readonly followers?: readonly RuleDraft[];
   /** The symptoms of the drafts that it has taken in. */
   readonly takenIn?: readonly Symptom[];
 }

@@ -40,3 +40,19 @@ test('an upgrade is inconclusive if a waiting pod gets its node back only where 
   expect(result.outcome).toBe('inconclusive');
   expect(result.summary).toMatch(/^Deployment default\/large ends with 0 of 1 .* runs failed/);
 });
+
+test('a run in which a pod waits for room is made in more orders than one in which none does', () => {
+  const runsOnto = (cpu) => {
+    const cluster = running(
+      [node('node-1', { cpu: '64' }), node('node-2', { cpu })],
+      ['3', '1'].map((size) => workload('Deployment', `web-${size}`, {}, { requests: { cpu: size } })),
+    );
+    let runs = 0;
+    inSeveralOrders(cluster, (each) => {
+      runs++;
+      return simulateDrain(each, { nodes: ['node-1'] });
+    });
+    return runs;
+  };
+  expect([runsOnto('4'), runsOnto('2')]).toEqual([8, 32]);
+});

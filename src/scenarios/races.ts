@@ -5,9 +5,11 @@ import type { Simulation } from './simulation.js';
 
 /** In the units of `Work`, for all the reruns of one question together. */
 export const RERUN_UNITS = 500_000;
-const MOST_RERUNS = 7;
+const USUAL_RERUNS = 7;
+/** Where pods wait for room, several draws may have to fall one way, which a few runs can miss. */
+const RERUNS_IF_TIGHT = 31;
 
-type Run = Pick<Simulation, 'summary' | 'podsPerNode'> & { readonly outcome: string };
+type Run = Pick<Simulation, 'summary' | 'podsPerNode' | 'timeline'> & { readonly outcome: string };
 
 function hasFailed({ outcome }: Run): boolean {
   return outcome === 'stalled' || outcome === 'degraded';
@@ -15,6 +17,10 @@ function hasFailed({ outcome }: Run): boolean {
 
 function placesPods({ podsPerNode }: Run): boolean {
   return Object.values(podsPerNode).some((pods) => pods > 0);
+}
+
+function isTight({ timeline }: Run): boolean {
+  return timeline.some(({ reason }) => reason === 'FailedScheduling');
 }
 
 /** Whether the runs placed pods of several workloads, so that one could have taken the room that another needs. */
@@ -30,8 +36,13 @@ export function placesRivals(...runs: readonly Cluster[]): boolean {
 }
 
 /** Forks that each settle in another way what is left to chance: as many as `units` pays for, at `cost` a run. */
-export function* otherOrders(start: Cluster, cost: number, units = RERUN_UNITS): Generator<Cluster> {
-  const reruns = Math.min(MOST_RERUNS, units / cost);
+export function* otherOrders(
+  start: Cluster,
+  cost: number,
+  units: number,
+  most = USUAL_RERUNS,
+): Generator<Cluster> {
+  const reruns = Math.min(most, units / cost);
   for (let rerun = 1; rerun <= reruns; rerun++) {
     const fork = start.fork();
     fork.random.skip(rerun);
@@ -61,7 +72,12 @@ export function inSeveralOrders<T extends Run>(
   const first = run(cluster);
   if (!(first.outcome === 'completed' || hasFailed(first)) || !mayRace(first)) return first;
 
-  const runs = [first, ...Array.from(otherOrders(cluster, work.spent - startedAt), (fork) => run(fork))];
+  const runs = [first];
+  for (const fork of otherOrders(cluster, work.spent - startedAt, RERUN_UNITS, RERUNS_IF_TIGHT)) {
+    runs.push(run(fork));
+    const isDivided = runs.some(hasFailed) && !runs.every(hasFailed);
+    if (runs.length > USUAL_RERUNS && (isDivided || !runs.some(isTight))) break;
+  }
   const failures = runs.filter(hasFailed);
   // What is in doubt in one order is in doubt.
   if (failures.length === 0) return runs.find(({ outcome }) => outcome === 'inconclusive') ?? first;

@@ -91,11 +91,24 @@ export function effectOf(
   };
 }
 
-/** What goes wrong in the drains that the finding tells of, its own or those of its other effects, after a fix. */
-export function faultOfSequels(draft: RuleDraft, fork: Cluster, { end }: FixEffect): string | undefined {
-  const others = [...(draft.siblings ?? []), ...(draft.followers ?? [])].filter((each) => each.faultOfSequel);
-  for (const each of [draft, ...others.slice(0, OTHER_SEQUELS_RUN)]) {
-    const fault = each.sequel && each.faultOfSequel?.(each === draft ? end : each.sequel(fork), fork);
+function budgetsOf({ subjects }: RuleDraft): string[] {
+  return subjects.filter(({ kind }) => kind === 'PodDisruptionBudget').map(describeRef);
+}
+
+/** What goes wrong after a fix in the finding's own drain, or in that of a budget which it says is held closed. */
+export function faultOfSequels(
+  survey: Survey,
+  draft: RuleDraft,
+  fork: Cluster,
+  { end }: FixEffect,
+): string | undefined {
+  if (draft.sequel) return draft.faultOfSequel?.(end, fork);
+  const budgets = new Set(budgetsOf(draft));
+  const drains = (budgets.size > 0 ? survey.everyDraft() : []).filter(
+    (each) => each.sequel && budgetsOf(each).some((budget) => budgets.has(budget)),
+  );
+  for (const { sequel, faultOfSequel } of drains.slice(0, OTHER_SEQUELS_RUN)) {
+    const fault = faultOfSequel?.(sequel!(fork), fork);
     if (fault) return fault;
   }
   return undefined;

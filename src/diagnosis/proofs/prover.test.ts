@@ -5,7 +5,7 @@ import { settle } from '../../engine/settle.js';
 import { findingsIn, verdictsOf } from '../../testing/fixes.js';
 import { enforcing, limitRange } from '../../testing/limits.js';
 import { node, nodes, pod, workload } from '../../testing/objects.js';
-import { budget, running, setImage } from '../../testing/running.js';
+import { budget, recaptured, running, setImage } from '../../testing/running.js';
 
 const web = (replicas, cpu, name = 'web') =>
   workload('Deployment', name, { replicas }, { requests: { cpu } });
@@ -144,4 +144,22 @@ it('does not resolve the Pending pod that closes a budget with a fix that still 
     reason: expect.stringMatching(/^Even so, a drain of node-1 does not finish\. Cannot evict pod/),
   });
   expect(proofOf('Add 1 node').verdict).toBe('resolves');
+});
+
+it("does not resolve a blocked drain that costs one of the budgets' Jobs its life, with the fix or without", () => {
+  const job = workload('Job', 'train', { backoffLimit: 0 }, { spec: { restartPolicy: 'Never' } });
+  const all = budget('all', 'web', { selector: {}, minAvailable: 0 });
+  const verdictsWith = (...jobs) => {
+    const cluster = running(nodes(1), [web(1, '1'), all, budget('web', 'web', { minAvailable: 0 })]);
+    for (const each of jobs) applyObject(cluster, each);
+    cluster.run({ forMs: 20_000 });
+    applyObject(cluster, node('node-2'));
+    return findingsIn(recaptured(cluster), ['drain-blocked'])[0].fixes.map(
+      ({ proof }) => proof.reason ?? proof.verdict,
+    );
+  };
+  expect(verdictsWith()).toContain('resolves');
+  expect(
+    verdictsWith({ ...job, apiVersion: 'batch/v1', spec: { ...job.spec, selector: undefined } }),
+  ).toContain('Even so, Job default/train does not get its pods back after a drain of node-1.');
 });

@@ -387,7 +387,7 @@ export class Prover {
     const remainder = (): string | undefined => {
       // Another fault, which has its own finding, can keep the workload down once this one is gone.
       const down = stillDownIn(fork, this.survey.cluster, draft);
-      return down ? `${down}, for another cause.` : faultOfSequels(draft, fork, effect);
+      return down ? `${down}, for another cause.` : faultOfSequels(this.survey, draft, fork, effect);
     };
     const doubt =
       ownDoubt ??

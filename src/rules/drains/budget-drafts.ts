@@ -106,7 +106,7 @@ function blockedDrain(
     cause: [...own.cause, effect],
     evidence: [...own.evidence, ...refusals.slice(0, 1).map(({ step }) => evidenceOfObservation(step))],
     metric: trial.nodes.length > 0 ? podsLeftMetric(cluster, trial) : undefined,
-    ...drainSequel(cluster, trial),
+    ...drainSequel(cluster, { ...trial, concerns: (pod) => budgets.some((each) => budgetCovers(each, pod)) }),
   };
   return { nodes: unique([...draining, ...nodes]), budgets: refs, draft };
 }

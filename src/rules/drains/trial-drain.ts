@@ -3,12 +3,10 @@ import { drainStatus, FORCED_DRAIN, setCordon, startDrain } from '../../engine/c
 import { addOnlySureNodes } from '../../engine/controllers/node-autoscaler/node-autoscaler.js';
 import { settle } from '../../engine/settle.js';
 import { sumOf } from '../../kube/collections.js';
-import { hasTrait } from '../../kube/kinds.js';
-import { describeRef, keyOf, refOf, type ObjectRef } from '../../kube/reference.js';
+import { describeRef, distinctRefs, keyOf, refOf, type ObjectRef } from '../../kube/reference.js';
 import type { Pod } from '../../kube/types.js';
 import { listOf } from '../../kube/wording.js';
-import { isServing, podsOfUnit } from '../../scenarios/availability/units.js';
-import { workloadsOf } from '../../snapshot/workloads.js';
+import { desiredBy, isServing, podsOfUnit, unitOf } from '../../scenarios/availability/units.js';
 import { tryActions } from '../../diagnosis/proofs/try-actions.js';
 import type { Draft, Metric, Remedy } from '../../diagnosis/rule.js';
 import { isBeingUpdated, needsEviction } from './draining.js';
@@ -68,17 +66,16 @@ function faultOfDrain({ nodes, concerns }: TrialDrain, end: Cluster, fixed: Clus
     return [`Even so, ${drain} does not finish.`, why].filter(Boolean).join(' ');
   }
   const hasLost = (cluster: Cluster, ref: ObjectRef): boolean =>
-    servingOf(cluster, ref) < servingOf(fixed, ref);
-  const short = workloadsOf(fixed.store, podsIn(fixed)).filter(
-    ({ ref }) => hasTrait(ref.kind, 'longRunning') && hasLost(end, ref),
-  );
+    servingOf(cluster, ref) < Math.min(servingOf(fixed, ref), desiredBy(cluster.store, ref) ?? Infinity);
+  const units = distinctRefs(podsIn(fixed).flatMap((pod) => unitOf(fixed.store, pod)?.ref ?? []));
+  const short = units.filter((ref) => hasLost(end, ref));
   if (short.length === 0) return undefined;
   const back = end.fork();
   for (const node of nodes)
     if (!fixed.store.get('Node', node)?.spec.unschedulable) setCordon(back, node, false);
   settle(back);
-  const lost = short.find(({ ref }) => hasLost(back, ref));
-  return lost && `Even so, ${describeRef(lost.ref)} does not get its pods back after ${drain}.`;
+  const lost = short.find((ref) => hasLost(back, ref));
+  return lost && `Even so, ${describeRef(lost)} does not get its pods back after ${drain}.`;
 }
 
 /** The drain that a fix is to allow. The machine-config operator does its own, and then brings the node back. */

@@ -8,7 +8,7 @@ import type { Batch } from './batch-plan.js';
 import { downNodeHold, drainHolds, type UpgradeHold } from './holds.js';
 import { bringSuccessors, deleteNode, machineOf, type Machine } from './replacements.js';
 
-/** Enough for the pods that waited for a node to be placed on it, and to start. */
+/** Enough for waiting pods to sit out their back-off, be placed and start. */
 const PAUSE_MS = MINUTE_MS;
 
 /** A way to take a cluster through an upgrade. After a stall, `run` can be called again. */
@@ -32,7 +32,7 @@ export class BatchUpgrade implements UpgradeDriver {
   private readonly drained: string[] = [];
   /** Deleted before they had a successor. */
   private readonly owed: Machine[] = [];
-  /** Some installers go straight on and some take a while, which decides who gets the room on a node that is back. */
+  /** Some installers take a while before an uncordon and after it, which decides who gets the room on that node. */
   private readonly pauses: boolean;
   private traceRead = 0;
 
@@ -78,6 +78,8 @@ export class BatchUpgrade implements UpgradeDriver {
   /** Takes every node a step further where it can. False once there is nothing left. */
   private advance(): boolean {
     const { fork } = this;
+    const [firstBackMs = Infinity] = this.restarting.values();
+    if (this.pauses && firstBackMs <= fork.nowMs) fork.run({ forMs: PAUSE_MS });
     for (const [node, backMs] of this.restarting) if (backMs <= fork.nowMs) this.finish(node);
     const batch = this.batches[this.waves - 1];
     if (batch?.spares !== undefined) for (const node of this.drained.splice(0)) this.retire(node, batch);
