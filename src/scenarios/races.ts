@@ -23,11 +23,12 @@ function isTight({ timeline }: Run): boolean {
   return timeline.some(({ reason }) => reason === 'FailedScheduling');
 }
 
-/** Whether the runs placed pods of several workloads, so that one could have taken the room that another needs. */
+/** Whether the runs preempted, or placed pods of several workloads, so that one could take the room that another needs. */
 export function placesRivals(...runs: readonly Cluster[]): boolean {
   const owners = new Set<string>();
   for (const { trace, store } of runs) {
     for (const { reason, subject } of trace) {
+      if (reason === 'Preempted') return true;
       const pod = reason === 'Scheduled' && store.get('Pod', subject.name, subject.namespace);
       if (pod && owners.add(describeRef(topControllerOf(store, pod) ?? subject)).size > 1) return true;
     }

@@ -150,6 +150,18 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     what: `No container declares the port that a probe of ${names} asks, and no captured pod has it, so the probe may never pass`,
     needs: "that port among the container's ports, if its program listens there",
   }),
+  imagePullPolicy: (images) => ({
+    what: `A new pod never pulls ${images}, and the source does not show that its node has it`,
+    needs: 'the output of crictl images on the nodes',
+  }),
+  imagePullSecrets: (names) => ({
+    what: `The pull Secret of ${names} does not exist, so an image that needs that login cannot be pulled`,
+    needs: 'that Secret, made first',
+  }),
+  localhostProfile: (names) => ({
+    what: `The source does not show that the nodes have the security profile of ${names}, without which no container starts`,
+    needs: A_TRIAL,
+  }),
   mutations: (names) => ({
     what: `What MutatingAdmissionPolicy ${names} changes is not modelled, and it matches what the run writes`,
     needs: 'a trial with kubectl --dry-run=server',

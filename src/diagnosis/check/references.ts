@@ -1,7 +1,7 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { scaleTargetOf } from '../../engine/controllers/autoscaler/autoscaler.js';
 import { podsOfWorkload } from '../../engine/controllers/rollout-status.js';
-import { presenceOf } from '../../engine/kubelet/start/presence.js';
+import { lacksSecret, missingPullSecrets } from '../../engine/kubelet/start/missing-secrets.js';
 import { missingConfig } from '../../engine/kubelet/start/start-obstacle.js';
 import { templateOf } from '../../engine/pod-factory.js';
 import { unique } from '../../kube/collections.js';
@@ -35,19 +35,6 @@ interface Lack {
   readonly isMinor?: boolean;
 }
 
-function lacksSecret(cluster: Cluster, name: string, namespace?: string): boolean {
-  return presenceOf(cluster, { kind: 'Secret', name }, namespace).is === 'no-object';
-}
-
-/** The source lacks the pull Secret too, and has a Ready pod that names it. */
-function isDoneWithout({ snapshot: { objects } }: Cluster, name: string, namespace?: string): boolean {
-  const names = (pod: Pod): boolean =>
-    listAt(wholeOf(pod), 'spec', 'imagePullSecrets').some((each) => each.name === name);
-  return (
-    !objects.get('Secret', name, namespace) && objects.listIn('Pod', namespace).filter(isReady).some(names)
-  );
-}
-
 function podLacks(cluster: Cluster, workload: KubeObject): Lack[] {
   const { name, namespace } = workload.metadata;
   const { spec } = templateOf(workload);
@@ -70,14 +57,11 @@ function podLacks(cluster: Cluster, workload: KubeObject): Lack[] {
       : (cluster.snapshot.objects.find(subject) ?? showsKind(cluster, subject.kind, namespace));
     return isGone ? [{ code: 'claim-missing', subject }] : [];
   });
-  const pulls = listAt(spec, 'imagePullSecrets')
-    .flatMap((each) => textAt(each, 'name') || [])
-    .filter((secret) => lacksSecret(cluster, secret, namespace) && !isDoneWithout(cluster, secret, namespace))
-    .map((secret) => ({
-      code: 'secret-missing',
-      subject: refTo('Secret', secret, namespace),
-      effect: 'Its pods cannot pull an image that needs this login',
-    }));
+  const pulls = missingPullSecrets(cluster, spec, namespace).map((secret) => ({
+    code: 'secret-missing',
+    subject: refTo('Secret', secret, namespace),
+    effect: 'Its pods cannot pull an image that needs this login',
+  }));
   return [...configs, ...claims, ...pulls];
 }
 

@@ -10,6 +10,7 @@ import { describeRefusal, type Refusal } from '../admission/refusal.js';
 import type { Cluster } from '../core/cluster.js';
 import { misnamedProbes } from '../kubelet/health/misdirected-probes.js';
 import { startObstacleOf } from '../kubelet/operations.js';
+import { isAdmitted, rejectionOf } from '../kubelet/pod-admission.js';
 import { describeStartObstacle, type StartObstacle } from '../kubelet/start/start-obstacle.js';
 import { replicaSetsOf } from './deployment/deployment-sets.js';
 import { PodControl } from './pod-control.js';
@@ -106,6 +107,14 @@ export function podBlocker(cluster: Cluster, pod: Pod): RolloutBlocker | undefin
       : '';
     return blocker('terminating', `is still terminating${where}${held}.`);
   }
+  // The one Pending pod that stands for a kubelet's endless refusals.
+  const isRefused = host && !isAdmitted(pod) && !cluster.snapshot.objects.current(pod);
+  const rejection = isRefused ? rejectionOf(cluster, pod, host) : undefined;
+  if (rejection)
+    return blocker(
+      'not-ready',
+      `is refused by the kubelet${where} (${rejection.reason}: ${rejection.message.trim()}).`,
+    );
   const obstacle = startObstacleOf(cluster, pod);
   if (obstacle)
     return { ...blocker('not-ready', `cannot start${where}: ${describeStartObstacle(obstacle)}.`), obstacle };

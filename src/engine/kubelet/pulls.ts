@@ -36,7 +36,11 @@ export function imageObstacle({ kubelet, pod, container, behaviour }: Subject): 
     };
   }
   const mayBeUnlisted = isListFull(kubelet, nodeName) || images.every(({ unreported }) => unreported);
-  if (mayBeUnlisted && pullError === undefined) return undefined;
+  if (mayBeUnlisted && pullError === undefined) {
+    const { needs, snapshot } = kubelet.cluster;
+    if (!snapshot.objects.current(pod)?.spec.nodeName) needs.meetUnmodelled('imagePullPolicy', image);
+    return undefined;
+  }
   const message = `Container image "${image}" is not present with pull policy of Never`;
   return { reason: 'ErrImageNeverPull', message };
 }
