@@ -1,4 +1,3 @@
-import { ensure } from '../kube/collections.js';
 import { joinedKey, MetadataCopy } from '../kube/copies.js';
 import { withDefaults } from '../kube/defaults.js';
 import { InputError, within } from '../kube/errors.js';
@@ -6,7 +5,6 @@ import { withPlaceholdersOf } from '../kube/hidden.js';
 import { at, isJson, jsonAt, ownValue, sameJson, textAt, type Json } from '../kube/json.js';
 import { declaredKind, groupOf, isKind, kindKeyOf, kindKeyOfRef, kindNamed } from '../kube/kinds.js';
 import { checkReplicas, RUN_LIMITS } from '../kube/limits.js';
-import { memoized } from '../kube/memo.js';
 import { mergePatch, strategicMerge } from '../kube/patch.js';
 import { graceSecondsOf, isFinished } from '../kube/pods.js';
 import { describeRef, refOf, type ObjectRef } from '../kube/reference.js';
@@ -21,10 +19,9 @@ import { checkServed, readObject } from './write-checks.js';
 import { withAllocationsOf } from '../kube/allocations.js';
 import { decode } from '../kube/schema/decode.js';
 import type { StatusCause } from '../kube/validation/causes.js';
-import { checkObject, checkUpdate, type Basis } from '../kube/validation/objects.js';
+import { checkObject, checkUpdate } from '../kube/validation/objects.js';
 import { refuseIfAny } from '../kube/validation/refusal.js';
 import type { Cluster } from './core/cluster.js';
-import type { Settings } from './core/settings.js';
 import { storeClaim } from './admission/new-claims.js';
 
 /** A generated name is cut so that its five random characters fit in 63. */
@@ -84,25 +81,12 @@ function requestFor(ref: ObjectRef, operation: AdmissionRequest['operation'], us
   return { operation, kind: kindKeyOfRef(ref), namespace: ref.namespace ?? undefined, name: ref.name, user };
 }
 
-/** What was worked out for a controller's pod. Every fork that replaces it would do that again. */
-interface KnownPod {
-  isSound?: boolean;
-  view?: KubeObject;
-}
-
-/** By the pod's text, as admission left it. */
-const knownPods = new WeakMap<Settings, (text: string) => KnownPod>();
-
-function knownPod({ settings }: Cluster, pod: Json): KnownPod {
-  return ensure(knownPods, settings, () => memoized(() => ({})))(JSON.stringify(pod));
-}
-
 /** Gives a new object its name and identity. With a `user` it passes admission, and `causesIn` between the two phases. */
 function admitNew(
   cluster: Cluster,
   object: Json,
   user: Requester | undefined,
-  causesIn: (object: Json, known: KnownPod) => StatusCause[],
+  causesIn: (object: Json) => StatusCause[],
 ): KubeObject {
   const ref = manifestRef(object);
   const isPod = kindKeyOfRef(ref) === 'Pod';
@@ -111,33 +95,27 @@ function admitNew(
   if (user) mutate(cluster, request);
   const name = ref.name || (prefix && generateName(cluster, ref.kind, prefix, ref.namespace ?? undefined));
   object.metadata = { ...jsonAt(object, 'metadata'), name };
-  const known = isPod && at(object, 'metadata.ownerReferences') ? knownPod(cluster, object) : {};
   if (user) {
-    refuseIfAny({ ...ref, name }, causesIn(object, known));
+    refuseIfAny({ ...ref, name }, causesIn(object));
     validate(cluster, { ...request, name });
   }
   const generation = 'spec' in object && !isPod ? 1 : undefined;
   const metadata = { uid: cluster.random.uid(), creationTimestamp: cluster.now, generation };
-  if (known.view)
-    return withMetadata(known.view, Object.assign(new MetadataCopy(known.view.metadata), metadata));
-  const whole = mergePatch(isPod ? { ...object, status: { phase: 'Pending' } } : object, {
-    metadata,
-  }) as Json;
-  return (known.view = about(ref, () => toView(whole)));
+  if (isPod) object.status = { phase: 'Pending' };
+  return about(ref, () => toView(mergePatch(object, { metadata }) as Json));
 }
 
 /**
  * What a controller's create would store. Nothing is written. The server took its template, so only a fault that
- * admission brings in counts. A pod passes admission, and any other kind if the caller names who asks.
+ * a LimitRange's defaults bring in counts. A pod passes admission, and any other kind if the caller names who asks.
  */
 export function admit(cluster: Cluster, manifest: Json, user?: Requester): KubeObject {
   const normal = normalizeManifest(manifest);
   const asker = user ?? (normal.kind === 'Pod' ? USER : undefined);
-  return admitNew(cluster, withDefaults(normal), asker, (object, known) => {
-    const faults = (basis?: Basis): StatusCause[] =>
-      checkObject(decode(object).object, cluster.behaviour, basis);
-    known.isSound ??= faults().length === 0;
-    return known.isSound ? [] : faults({ object: withDefaults(decode(normal).object), partial: false });
+  return admitNew(cluster, withDefaults(normal), asker, (object) => {
+    if (cluster.store.countIn('LimitRange', textAt(object, 'metadata', 'namespace')) === 0) return [];
+    const basis = { object: withDefaults(decode(normal).object), partial: false };
+    return checkObject(decode(object).object, cluster.behaviour, basis);
   });
 }
 

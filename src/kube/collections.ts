@@ -16,6 +16,13 @@ export function ensure<K, V>(map: Keyed<K, V>, key: K, make: () => NoInfer<V>): 
   return value;
 }
 
+/** A copy, for a map that others go on using. */
+export function without<K, V>(map: ReadonlyMap<K, V>, key: K): Map<K, V> {
+  const copy = new Map(map);
+  copy.delete(key);
+  return copy;
+}
+
 export function sumOf<T>(items: Iterable<T>, valueOf: (item: T) => number): number {
   let total = 0;
   for (const item of items) total += valueOf(item);

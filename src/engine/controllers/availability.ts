@@ -39,8 +39,13 @@ export function nextAvailableMs(pods: readonly Pod[], minReadySeconds: number, n
 
 /** Keys that fall due at a time. Asking costs nothing until the earliest one does. */
 export class DueTimes {
-  private readonly times = new Map<string, number>();
-  private earliestMs = Infinity;
+  private readonly times: Map<string, number>;
+  private earliestMs: number;
+
+  constructor(from?: DueTimes) {
+    this.times = new Map(from?.times);
+    this.earliestMs = from?.earliestMs ?? Infinity;
+  }
 
   get size(): number {
     return this.times.size;
@@ -72,13 +77,21 @@ export class DueTimes {
 
 /** Running totals over a set of pods, so that one pod's change costs the same in a set of any size. */
 export class PodTally {
-  active = 0;
-  ready = 0;
+  active: number;
+  ready: number;
   /** Being deleted, and not yet stopped. */
-  stopping = 0;
-  private readonly maturing = new DueTimes();
+  stopping: number;
+  private readonly maturing: DueTimes;
 
-  constructor(readonly minReadySeconds: number) {}
+  constructor(
+    readonly minReadySeconds: number,
+    from?: PodTally,
+  ) {
+    this.active = from?.active ?? 0;
+    this.ready = from?.ready ?? 0;
+    this.stopping = from?.stopping ?? 0;
+    this.maturing = new DueTimes(from?.maturing);
+  }
 
   get nextAvailableMs(): number {
     return this.maturing.nextMs;

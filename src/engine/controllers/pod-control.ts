@@ -6,10 +6,10 @@ import { MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import type { KubeObject } from '../../kube/views/meta.js';
 import { ADMISSION_KINDS, recheck } from '../admission/chain.js';
 import { readRefusal } from '../admission/recorded-refusal.js';
-import { AdmissionError, refusalIn, type Refusal } from '../admission/refusal.js';
+import { AdmissionError, refusalIn, tryAdmitting, type Refusal } from '../admission/refusal.js';
 import { deletePod } from '../api.js';
 import type { Task } from '../core/agenda.js';
-import type { Cluster } from '../core/cluster.js';
+import type { Cluster, Reliance } from '../core/cluster.js';
 import type { Component } from '../core/component.js';
 import { RefusedOwners } from './refused-owners.js';
 import { sameTemplate } from './templates.js';
@@ -42,11 +42,20 @@ function complaintAbout({ kind, metadata }: PodOwner, podName: string | undefine
   };
 }
 
+/** A pod that has passed admission. */
+interface Prototype {
+  readonly owner: PodOwner;
+  readonly pod: Pod;
+  readonly reliance: Reliance;
+}
+
 /** Creates and deletes pods for the controllers. */
 export class PodControl implements Component {
   static readonly id = 'pod-control';
   readonly watches = ADMISSION_KINDS;
-  private readonly prototypes = new Map<string, { readonly owner: PodOwner; readonly pod: Pod }>();
+  private readonly prototypes = new Map<string, Prototype>();
+  /** Those of every fork in which admission is configured as it is here. */
+  private admittedAlike: Map<string, Prototype>;
   private readonly backoffs: Map<string, Backoff>;
   /** Of the last call of `prototype`, for the copies that follow it. */
   private retry: Task | undefined;
@@ -56,12 +65,14 @@ export class PodControl implements Component {
     parent?: PodControl,
   ) {
     this.backoffs = new Map(parent?.backoffs);
+    this.admittedAlike = parent?.admittedAlike ?? new Map();
   }
 
   start(): void {}
 
   observe(): void {
     this.prototypes.clear();
+    this.admittedAlike = new Map();
   }
 
   reconcile(): void {}
@@ -112,18 +123,24 @@ export class PodControl implements Component {
       return undefined;
     }
     const key = revision === undefined ? idOf(owner) : `${idOf(owner)} ${revision}`;
+    const serves = ({ owner: first }: Prototype): boolean =>
+      first.metadata.uid === owner.metadata.uid && (revision !== undefined || sameTemplate(first, owner));
     const known = this.prototypes.get(key);
-    const sameOwner = known && known.owner.metadata.uid === owner.metadata.uid;
-    if (sameOwner && (revision !== undefined || sameTemplate(known.owner, owner))) return known.pod;
+    if (known && serves(known)) return known.pod;
     // A quota that refuses other pods here exists, even if the source lacks it.
     const { name, namespace } = owner.metadata;
     for (const { subject } of this.refused.recordedIn(namespace))
       this.cluster.needs.miss({ kind: 'ResourceQuota', namespace, name: subject?.name });
-    const pod = this.attempt(owner, retry, complaintAbout(owner, podName), () =>
-      renamed(name, podName ?? `${name}-`, make),
-    );
-    if (pod) this.prototypes.set(key, { owner, pod });
-    return pod;
+    const prototype =
+      this.takeOver(key, owner) ??
+      this.attempt(owner, retry, complaintAbout(owner, podName), () => {
+        const { result, reliance } = this.cluster.withReliance(() => renamed(name, podName ?? `${name}-`, make));
+        return { owner, pod: result, reliance };
+      });
+    if (!prototype) return undefined;
+    this.prototypes.set(key, prototype);
+    this.admittedAlike.set(key, prototype);
+    return prototype.pod;
   }
 
   /** Stores a copy of the last prototype, unless admission refuses this one. */
@@ -158,6 +175,18 @@ export class PodControl implements Component {
     const recent = last && nowMs - last.untilMs < MAX_BACKOFF_MS;
     const delayMs = recent ? Math.min(2 * last.delayMs, MAX_BACKOFF_MS) : FIRST_BACKOFF_MS;
     this.backoffs.set(key, { delayMs, untilMs: nowMs + delayMs });
+  }
+
+  /** What another fork admitted for the very same template, if it would get in here too. */
+  private takeOver(key: string, { metadata, spec }: PodOwner): Prototype | undefined {
+    const known = this.admittedAlike.get(key);
+    if (!known || known.owner.metadata.uid !== metadata.uid || known.owner.spec.template !== spec.template)
+      return undefined;
+    if (tryAdmitting(() => recheck(this.cluster, known.pod)).refusal) return undefined;
+    this.cluster.relyOn(known.reliance);
+    // Admission draws one, and a run must not depend on which fork came first.
+    this.cluster.random.uid();
+    return known;
   }
 
   private get refused(): RefusedOwners {

@@ -32,6 +32,12 @@ export interface Assumption {
   readonly check?: string;
 }
 
+/** What a piece of work looked up and took for granted. */
+export interface Reliance {
+  readonly needs: Needs;
+  readonly assumed: Map<string, Assumption>;
+}
+
 interface RunLimits {
   /** Virtual time to run for. The clock ends there even if everything came to rest earlier. */
   readonly forMs?: number;
@@ -64,9 +70,7 @@ export class Cluster {
   readonly trace: TraceEvent[] = [];
   /** A long run can take note of each event as it comes, and keep in the trace only those that it returns true for. */
   traceFilter: ((event: TraceEvent) => boolean) | undefined;
-  /** What this cluster and those that it was forked from looked up. A verdict holds only if the source lists it. */
-  readonly needs: Needs;
-  private readonly assumed: Map<string, Assumption>;
+  private reliance: Reliance;
   private readonly agenda: Agenda;
   private readonly components = new Map<string, Component>();
   private readonly watchers = new Map<string, Component[]>();
@@ -86,8 +90,7 @@ export class Cluster {
     this.store = new Store(parent?.store ?? snapshot.objects);
     this.random = parent?.random.fork() ?? new Random(settings.options.seed ?? 1);
     this.shufflesPods = parent?.shufflesPods ?? false;
-    this.assumed = new Map(parent?.assumed);
-    this.needs = parent?.needs.fork() ?? new Needs();
+    this.reliance = { needs: parent?.needs.fork() ?? new Needs(), assumed: new Map(parent?.reliance.assumed) };
     this.agenda = parent?.agenda.fork() ?? new Agenda();
     this.clockMs = parent?.clockMs ?? snapshot.capturedAtMs ?? UNDATED_START_MS;
     for (const each of parent?.observers ?? [])
@@ -126,8 +129,13 @@ export class Cluster {
     return formatTimestamp(this.clockMs);
   }
 
+  /** What this cluster and those that it was forked from looked up. A verdict holds only if the source lists it. */
+  get needs(): Needs {
+    return this.reliance.needs;
+  }
+
   get assumptions(): Assumption[] {
-    return [...this.assumed.values()];
+    return [...this.reliance.assumed.values()];
   }
 
   /** When something next happens by itself, if it ever does. */
@@ -182,9 +190,26 @@ export class Cluster {
   }
 
   assume(text: string, check?: string): void {
-    const known = this.assumed.get(text);
-    if (!known || known.check !== check)
-      this.assumed.set(text, check === undefined ? { text } : { text, check });
+    const { assumed } = this.reliance;
+    const known = assumed.get(text);
+    if (!known || known.check !== check) assumed.set(text, check === undefined ? { text } : { text, check });
+  }
+
+  /** For work whose result other forks will use: each of them must `relyOn` what it rests on. */
+  withReliance<T>(work: () => T): { readonly result: T; readonly reliance: Reliance } {
+    const outer = this.reliance;
+    const reliance = (this.reliance = { needs: new Needs(), assumed: new Map() });
+    try {
+      return { result: work(), reliance };
+    } finally {
+      this.reliance = outer;
+      this.relyOn(reliance);
+    }
+  }
+
+  relyOn({ needs, assumed }: Reliance): void {
+    this.needs.add(needs);
+    for (const [text, assumption] of assumed) this.reliance.assumed.set(text, assumption);
   }
 
   run({ forMs = Infinity, until, maxSteps = Infinity }: RunLimits = {}): RunEnd {

@@ -33,6 +33,15 @@ export class Needs {
     return copy;
   }
 
+  add(other: Needs): void {
+    for (const needs of other.byKind.values())
+      for (const need of needs.values())
+        if (need.name || need.holdsPodsBack) this.miss(need);
+        else this.list(need.kind, need.namespace);
+    for (const [field, users] of other.unmodelled) for (const user of users) this.meetUnmodelled(field, user);
+    for (const [key, gap] of other.met) this.met.set(key, gap);
+  }
+
   /** For a result that is worked out on forks, as a trial drain is: what they need counts here too. */
   includingForks<T>(work: () => T): T {
     this.isShared = true;

@@ -1,4 +1,5 @@
-import { ensure, groupBy } from '../../kube/collections.js';
+import { ensure, groupBy, without } from '../../kube/collections.js';
+import { spaced } from '../../kube/memo.js';
 import type { Labels, LabelSelector } from '../../kube/types.js';
 import type { ViewOf } from '../../kube/kinds.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
@@ -19,16 +20,21 @@ export function selectorOf({ kind, spec }: ViewOf<SelectingKind>): LabelSelector
 
 /** What plugins would otherwise search the store for with each pod. The scheduler says when to forget it. */
 export class Lookups {
-  /** By kind and namespace. */
-  private readonly selectors = new Map<string, SelectorIndex<LabelSelector>>();
+  /** By kind and namespace. Shared with every fork that has the same selectors. */
+  private selectors: Map<string, SelectorIndex<LabelSelector>>;
   private attachments: ReadonlyMap<string | undefined, VolumeAttachment[]> | undefined;
   private slots: Float64Array | undefined;
 
-  constructor(private readonly objects: ObjectSet) {}
+  constructor(
+    private readonly objects: ObjectSet,
+    parent?: Lookups,
+  ) {
+    this.selectors = parent?.selectors ?? new Map();
+  }
 
   /** The selectors of a kind's objects that may match the pod, in the store's order. */
   selectorsNear(kind: SelectingKind, namespace = '', labels?: Labels): LabelSelector[] {
-    const index = ensure(this.selectors, `${kind} ${namespace}`, () => {
+    const index = ensure(this.selectors, spaced(kind, namespace), () => {
       const fresh = new SelectorIndex<LabelSelector>();
       for (const object of this.objects.listIn(kind, namespace)) {
         const selector = selectorOf(object);
@@ -54,7 +60,7 @@ export class Lookups {
   }
 
   forgetSelectors(kind: string, namespace = ''): void {
-    this.selectors.delete(`${kind} ${namespace}`);
+    this.selectors = without(this.selectors, spaced(kind, namespace));
   }
 
   forgetStorage(): void {

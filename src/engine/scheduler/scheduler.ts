@@ -60,7 +60,7 @@ export class Scheduler {
     const { schedulerConfig } = settings.options;
     this.builtTable = parent?.builtTable && new NodeTable(store, behaviour, parent.builtTable);
     this.ownConfig = parent ? parent.ownConfig : schedulerConfig && readSchedulerConfig(schedulerConfig);
-    this.lookups = new Lookups(store);
+    this.lookups = new Lookups(store, parent?.lookups);
     this.search = parent?.search.fork() ?? new Search();
     this.nominees = new Map(
       parent?.nominees ??

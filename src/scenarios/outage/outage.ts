@@ -1,4 +1,5 @@
 import type { Assumption, Cluster } from '../../engine/cluster.js';
+import { budgetStatus } from '../../engine/controllers/disruption/disruption.js';
 import { ensure, sumOf } from '../../kube/collections.js';
 import { zoneOf } from '../../kube/nodes.js';
 import { describeRef, refTo } from '../../kube/reference.js';
@@ -161,6 +162,7 @@ export function startOf(cluster: Cluster): Cluster {
   const start = cluster.fork();
   start.run({ until: () => true });
   void start.scheduler.table;
+  for (const budget of start.store.list('PodDisruptionBudget')) budgetStatus(start, budget);
   return start;
 }
 

@@ -51,6 +51,14 @@ export class BudgetTally {
   /** By direct controller. Pods with none are under the empty key. */
   readonly owners = new Map<string, Owned>();
 
+  copy(): BudgetTally {
+    const copy = new BudgetTally();
+    copy.pods = this.pods;
+    copy.healthy = this.healthy;
+    for (const [key, { pod, pods, active }] of this.owners) copy.owners.set(key, { pod, pods, active });
+    return copy;
+  }
+
   count(pod: Pod, sign: 1 | -1): void {
     this.pods += sign;
     if (!isTerminating(pod) && isReady(pod)) this.healthy += sign;
@@ -79,7 +87,7 @@ export class BudgetIndex {
   private readonly keysByLabels = new WeakMap<object, readonly string[]>();
 
   constructor(
-    private readonly objects: ObjectSet,
+    objects: ObjectSet,
     private readonly namespace: string | undefined,
   ) {
     this.budgets = objects.listIn('PodDisruptionBudget', namespace);
@@ -99,9 +107,9 @@ export class BudgetIndex {
   }
 
   /** A tally for each budget, from one pass over the pods. */
-  tallies(): Map<string, BudgetTally> {
+  tallies(objects: ObjectSet): Map<string, BudgetTally> {
     const tallies = new Map(this.budgets.map((budget) => [keyOf(budget), new BudgetTally()]));
-    for (const pod of this.objects.listIn('Pod', this.namespace))
+    for (const pod of objects.listIn('Pod', this.namespace))
       for (const key of this.keysOver(pod)) tallies.get(key)!.count(pod, 1);
     return tallies;
   }
@@ -115,7 +123,7 @@ export function capturedTally({ snapshot: { objects } }: Cluster, budget: PodDis
   const captured = objects.current(budget);
   if (captured?.apiVersion === budget.apiVersion && sameJson(captured.spec.selector, budget.spec.selector)) {
     const namespaces = ensure(capturedTallies, objects, () => new Map());
-    return ensure(namespaces, namespace, () => new BudgetIndex(objects, namespace).tallies()).get(
+    return ensure(namespaces, namespace, () => new BudgetIndex(objects, namespace).tallies(objects)).get(
       keyOf(budget),
     )!;
   }

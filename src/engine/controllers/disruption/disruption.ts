@@ -1,4 +1,4 @@
-import { ensure } from '../../../kube/collections.js';
+import { ensure, without } from '../../../kube/collections.js';
 import { withCondition } from '../../../kube/conditions.js';
 import { sameJson } from '../../../kube/json.js';
 import { kindsWith } from '../../../kube/kinds.js';
@@ -6,6 +6,7 @@ import { keyOf } from '../../../kube/reference.js';
 import type { Condition, Pod, PodDisruptionBudget, ReplicaSet } from '../../../kube/types.js';
 import type { Cluster } from '../../core/cluster.js';
 import type { Component } from '../../core/component.js';
+import { ForkedStates } from '../../core/forked-states.js';
 import type { Change } from '../../core/store.js';
 import { countsTheSame } from '../availability.js';
 import {
@@ -19,12 +20,10 @@ import {
 } from './budgets.js';
 import { asCaptured, isObserved, writeStatus } from '../workload.js';
 
-/** One namespace's budgets, by key. It is derived from the store, so a fork builds its own. */
+/** What follows from the specs of one namespace's budgets, by key. */
 interface Ledger {
   readonly index: BudgetIndex;
   readonly baselines: Map<string, BudgetBaseline>;
-  /** Counted when a status is first asked for. */
-  tallies?: Map<string, BudgetTally>;
 }
 
 const COUNTS = ['expectedPods', 'currentHealthy', 'desiredHealthy', 'disruptionsAllowed'] as const;
@@ -41,9 +40,18 @@ function conditionFor({ failure, disruptionsAllowed }: BudgetStatus): Condition 
 export class DisruptionController implements Component {
   static readonly id = 'disruption';
   readonly watches = ['PodDisruptionBudget', 'Pod', ...kindsWith('scales')];
-  private readonly ledgers = new Map<string | undefined, Ledger>();
+  /** Shared with every fork whose budgets have the same specs. */
+  private ledgers: Map<string | undefined, Ledger>;
+  /** By budget. A namespace is counted when a status in it is first asked for. */
+  private readonly tallies: ForkedStates<BudgetTally>;
 
-  constructor(private readonly cluster: Cluster) {}
+  constructor(
+    private readonly cluster: Cluster,
+    parent?: DisruptionController,
+  ) {
+    this.ledgers = parent?.ledgers ?? new Map();
+    this.tallies = new ForkedStates(parent?.tallies);
+  }
 
   start(): void {
     const { store, snapshot } = this.cluster;
@@ -63,7 +71,8 @@ export class DisruptionController implements Component {
     const { namespace } = (after ?? before)!.metadata;
     if (kind === 'PodDisruptionBudget') {
       if (old?.spec === next?.spec) return;
-      this.ledgers.delete(namespace);
+      this.ledgers = without(this.ledgers, namespace);
+      this.tallies.delete(key);
       return cluster.markDirty(DisruptionController, key);
     }
     if (old?.spec.replicas === next?.spec.replicas) return;
@@ -100,7 +109,9 @@ export class DisruptionController implements Component {
       const comparable = captured && sameJson(captured.spec.selector, budget.spec.selector);
       return { budget: comparable ? captured : undefined, tally: capturedTally(cluster, budget) };
     });
-    const tally = (ledger.tallies ??= ledger.index.tallies()).get(key) ?? tallyOf(cluster.store, budget);
+    if (!this.tallies.get(key))
+      for (const [each, tally] of ledger.index.tallies(cluster.store)) this.tallies.set(each, tally);
+    const tally = this.tallies.get(key) ?? tallyOf(cluster.store, budget);
     return judgeBudget(cluster, budget, tally, baseline);
   }
 
@@ -113,7 +124,6 @@ export class DisruptionController implements Component {
     return ensure(this.ledgers, namespace, () => ({
       index: new BudgetIndex(this.cluster.store, namespace),
       baselines: new Map(),
-      tallies: undefined,
     }));
   }
 
@@ -123,13 +133,13 @@ export class DisruptionController implements Component {
     const from = before && ledger.index.keysOver(before);
     const sameLabels = before && after && before.metadata.labels === after.metadata.labels;
     const to = sameLabels ? from : after && ledger.index.keysOver(after);
-    if (from?.length) this.track(ledger, from, before!, -1);
-    if (to?.length) this.track(ledger, to, after!, 1);
+    if (from?.length) this.track(from, before!, -1);
+    if (to?.length) this.track(to, after!, 1);
   }
 
-  private track({ tallies }: Ledger, keys: readonly string[], pod: Pod, sign: 1 | -1): void {
+  private track(keys: readonly string[], pod: Pod, sign: 1 | -1): void {
     for (const key of keys) {
-      tallies?.get(key)!.count(pod, sign);
+      this.tallies.get(key)?.count(pod, sign);
       this.cluster.markDirty(DisruptionController, key);
     }
   }

@@ -1,4 +1,4 @@
-import { ensure } from '../../../kube/collections.js';
+import { ensure, without } from '../../../kube/collections.js';
 import { sameJson } from '../../../kube/json.js';
 import { keyOf } from '../../../kube/reference.js';
 import { hasLabels } from '../../../kube/selectors.js';
@@ -39,7 +39,8 @@ class Selectors {
 
 /** Which pods each Service selects. A namespace costs nothing until it is first asked about. */
 export class ServiceIndex implements Observer {
-  private readonly selectors: Map<string | undefined, Selectors>;
+  /** Shared with every fork whose Services have the same specs. */
+  private selectors: Map<string | undefined, Selectors>;
   /** The namespaces whose pods are in `members`. */
   private readonly filed: Set<string | undefined>;
   /** The keys of pods, by their Service's key. */
@@ -49,7 +50,7 @@ export class ServiceIndex implements Observer {
     private readonly cluster: Cluster,
     parent?: ServiceIndex,
   ) {
-    this.selectors = new Map(parent?.selectors);
+    this.selectors = parent?.selectors ?? new Map();
     this.filed = new Set(parent?.filed);
     this.members = parent?.members.fork() ?? new ForkableIndex();
   }
@@ -93,8 +94,8 @@ export class ServiceIndex implements Observer {
     if (sameJson(before?.spec, after?.spec)) return;
     const { namespace } = (after ?? before)!.metadata;
     if (this.filed.delete(namespace))
-      for (const key of this.selectorsIn(namespace).services.map(keyOf))
+      for (const key of this.selectors.get(namespace)?.services.map(keyOf) ?? [])
         for (const pod of [...this.members.bucket(key).keys()]) this.members.delete(key, pod);
-    this.selectors.delete(namespace);
+    this.selectors = without(this.selectors, namespace);
   }
 }

@@ -4,10 +4,11 @@ import type { Pod } from '../../../kube/kinds/pod.js';
 import { isActive, isReady } from '../../../kube/pods.js';
 import { controllerOf, describeRef, keyOf, ownerRefOf, refOf } from '../../../kube/reference.js';
 import { hasLabels } from '../../../kube/selectors.js';
-import type { Condition } from '../../../kube/views/meta.js';
+import type { Condition, Labels } from '../../../kube/views/meta.js';
 import type { ObjectSet } from '../../../snapshot/object-set.js';
 import type { Cluster } from '../../core/cluster.js';
 import type { Component } from '../../core/component.js';
+import { ForkedStates } from '../../core/forked-states.js';
 import type { Change } from '../../core/store.js';
 import { replicaOf, templateOf } from '../../pod-factory.js';
 import { countsTheSame, PodTally } from '../availability.js';
@@ -41,15 +42,37 @@ interface UnseenReplicas {
 
 const NONE_UNSEEN: UnseenReplicas = { replicas: 0, ready: 0, available: 0 };
 
-/** Derived from the store, so a fork builds its own. */
-interface Ledger {
-  readonly tally: PodTally;
-  readonly labels: Pod['metadata']['labels'];
-  fullyLabeled: number;
+/** Running counts of one set's pods. */
+class Ledger {
   /** Replicas share their labels, so most need no comparing. */
-  lastFullLabels?: Pod['metadata']['labels'];
+  private lastFullLabels: Labels | undefined = undefined;
   /** Keys of the pods to delete, last first. */
-  ranked?: string[];
+  ranked: string[] | undefined = undefined;
+
+  constructor(
+    readonly tally: PodTally,
+    private readonly labels: Labels | undefined,
+    public fullyLabeled = 0,
+  ) {}
+
+  copy(): Ledger {
+    const { tally } = this;
+    return new Ledger(new PodTally(tally.minReadySeconds, tally), this.labels, this.fullyLabeled);
+  }
+
+  count(pod: Pod, sign: 1 | -1): void {
+    this.tally.count(pod, sign);
+    if (!isActive(pod)) return;
+    if (this.isFullyLabeled(pod)) this.fullyLabeled += sign;
+    if (sign > 0) this.ranked = undefined;
+  }
+
+  private isFullyLabeled({ metadata: { labels } }: Pod): boolean {
+    if (labels && labels === this.lastFullLabels) return true;
+    if (!hasLabels(this.labels, labels)) return false;
+    this.lastFullLabels = labels;
+    return true;
+  }
 }
 
 function ownerIdOf(pod: Pod | undefined): string | undefined {
@@ -57,20 +80,6 @@ function ownerIdOf(pod: Pod | undefined): string | undefined {
   if (kind !== 'ReplicaSet' && kind !== 'ReplicationController') return undefined;
   const key = controllerKey(pod, kind);
   return key && idFor(kind, key);
-}
-
-function isFullyLabeled(ledger: Ledger, { metadata: { labels } }: Pod): boolean {
-  if (labels && labels === ledger.lastFullLabels) return true;
-  if (!hasLabels(ledger.labels, labels)) return false;
-  ledger.lastFullLabels = labels;
-  return true;
-}
-
-function count(ledger: Ledger, pod: Pod, sign: 1 | -1): void {
-  ledger.tally.count(pod, sign);
-  if (!isActive(pod)) return;
-  if (isFullyLabeled(ledger, pod)) ledger.fullyLabeled += sign;
-  if (sign > 0) ledger.ranked = undefined;
 }
 
 function unseenIn(objects: ObjectSet, set: Replicated): UnseenReplicas {
@@ -87,13 +96,14 @@ function unseenIn(objects: ObjectSet, set: Replicated): UnseenReplicas {
 export class ReplicaSetController implements Component {
   static readonly id = 'replicaset';
   readonly watches = [...KINDS, 'Pod'];
-  private readonly ledgers = new Map<string, Ledger>();
+  private readonly ledgers: ForkedStates<Ledger>;
   private readonly unseen: Map<string, UnseenReplicas>;
 
   constructor(
     private readonly cluster: Cluster,
     parent?: ReplicaSetController,
   ) {
+    this.ledgers = new ForkedStates(parent?.ledgers);
     this.unseen = new Map(parent?.unseen);
   }
 
@@ -163,10 +173,8 @@ export class ReplicaSetController implements Component {
   private ledgerOf(set: Replicated): Ledger {
     const known = this.ledgers.get(idOf(set));
     if (known) return known;
-    const labels = set.spec.template?.metadata.labels;
-    const tally = new PodTally(set.spec.minReadySeconds ?? 0);
-    const ledger = { tally, labels, fullyLabeled: 0, lastFullLabels: undefined, ranked: undefined };
-    for (const pod of podsOf(this.cluster.store, set)) count(ledger, pod, 1);
+    const ledger = new Ledger(new PodTally(set.spec.minReadySeconds ?? 0), set.spec.template?.metadata.labels);
+    for (const pod of podsOf(this.cluster.store, set)) ledger.count(pod, 1);
     this.ledgers.set(idOf(set), ledger);
     return ledger;
   }
@@ -181,8 +189,8 @@ export class ReplicaSetController implements Component {
     const sameOwner = before?.metadata.ownerReferences === after?.metadata.ownerReferences;
     const from = sameOwner ? to : ownerIdOf(before);
     const left = sameOwner ? joined : from === undefined ? undefined : this.ledgers.get(from);
-    if (left && before) count(left, before, -1);
-    if (joined) count(joined, after!, 1);
+    if (left && before) left.count(before, -1);
+    if (joined) joined.count(after!, 1);
     if (from !== undefined && from !== to) this.cluster.markDirty(ReplicaSetController, from);
     if (to !== undefined) this.cluster.markDirty(ReplicaSetController, to);
   }
