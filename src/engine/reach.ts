@@ -143,9 +143,11 @@ export class LabelIndex<T> {
   private narrowest(reach: Reach): Trait | undefined {
     const [first] = reach;
     if (!first || first.key === TAG_KEY) return first;
-    if (first.key === NAMESPACE_KEY && this.buckets.sizeOf(first) <= FEW_ITEMS) return first;
-    if (!this.hasLabels) for (const [item, subject] of this.subjects) this.addLabels(item, subject);
-    this.hasLabels = true;
+    if (!this.hasLabels) {
+      if (first.key === NAMESPACE_KEY && this.buckets.sizeOf(first) <= FEW_ITEMS) return first;
+      for (const [item, subject] of this.subjects) this.addLabels(item, subject);
+      this.hasLabels = true;
+    }
     return this.buckets.rarest(reach);
   }
 

@@ -3,13 +3,10 @@ import { ForkableMap } from './forkable-map.js';
 interface Bucket<K, V> {
   /** The one index that may change it in place. */
   readonly owner: object;
-  readonly entries: Map<K, V>;
+  readonly entries: ForkableMap<V, K>;
 }
 
-/**
- * Maps within a map, shared with forks until one side writes. A fork costs nothing up front, and each inner map
- * is copied when it is first written.
- */
+/** Maps within a map, shared with forks until one side writes. */
 export class ForkableIndex<V, K = string> {
   private static readonly NOTHING: ReadonlyMap<never, never> = new Map<never, never>();
 
@@ -25,7 +22,7 @@ export class ForkableIndex<V, K = string> {
   }
 
   bucket(name: string): ReadonlyMap<K, V> {
-    return this.buckets.get(name)?.entries ?? ForkableIndex.NOTHING;
+    return this.buckets.get(name)?.entries.all ?? ForkableIndex.NOTHING;
   }
 
   set(name: string, key: K, value: V): void {
@@ -34,15 +31,15 @@ export class ForkableIndex<V, K = string> {
 
   delete(name: string, key: K): void {
     const bucket = this.buckets.get(name);
-    if (!bucket?.entries.has(key)) return;
+    if (bucket?.entries.get(key) === undefined) return;
     const entries = this.writable(name, bucket);
     if (entries.size > 1) entries.delete(key);
     else this.buckets.delete(name);
   }
 
-  private writable(name: string, bucket: Bucket<K, V> | undefined): Map<K, V> {
+  private writable(name: string, bucket: Bucket<K, V> | undefined): ForkableMap<V, K> {
     if (bucket && bucket.owner === this.owner) return bucket.entries;
-    const entries = bucket ? new Map(bucket.entries) : new Map<K, V>();
+    const entries = bucket?.entries.fork() ?? new ForkableMap<V, K>();
     this.buckets.set(name, { owner: this.owner, entries });
     return entries;
   }

@@ -12,7 +12,7 @@ it('behaves as copies of a Map do, in their order too', () => {
     const dice = isFilling ? 99 : random.below(100);
     if (dice < 3)
       pairs[random.below(Math.min(pairs.length + 1, 5))] = { ours: ours.fork(), plain: new Map(plain) };
-    else if (dice < 4) expect([...ours.values()].join()).toBe([...plain.values()].join());
+    else if (dice < 4) expect([...ours.all.values()].join()).toBe([...plain.values()].join());
     else for (const map of [ours, plain]) void (dice < 50 ? map.delete(key) : map.set(key, step));
     expect([ours.size, ours.get(key)].join()).toBe([plain.size, plain.get(key)].join());
   }

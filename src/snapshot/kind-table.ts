@@ -56,11 +56,11 @@ export class KindTable {
   }
 
   all(): KubeObject[] {
-    return this.inSlots(this.slots.values());
+    return this.inSlots(this.slots.all.values());
   }
 
   some(test: (object: KubeObject) => boolean): boolean {
-    for (const slot of this.slots.values()) if (test(this.objects.at(slot)!)) return true;
+    for (const slot of this.slots.all.values()) if (test(this.objects.at(slot)!)) return true;
     return false;
   }
 

@@ -32,7 +32,7 @@ interface Link {
 
 interface Entry {
   readonly group: PodGroup;
-  podsByNode: Map<number, number>;
+  podsByNode: ForkableMap<number, number>;
   /** Otherwise a fork reads `podsByNode` too. */
   isOwn: boolean;
   readonly links: Link[];
@@ -57,7 +57,7 @@ interface Subscription {
 export class Census {
   /** By group number. A fork makes its entry of a group when it first needs it. */
   private readonly entries: (Entry | undefined)[];
-  private readonly podsByGroup: Map<number, number>[];
+  private readonly podsByGroup: ForkableMap<number, number>[];
   /** The entries whose `isOwn` is set. */
   private owned: Entry[] = [];
   private readonly groups: ForkableMap<PodGroup>;
@@ -131,7 +131,7 @@ export class Census {
   count(group: PodGroup, node: number, pods: 1 | -1, move: Move): void {
     const entry = this.entryOf(group);
     if (!entry.isOwn) {
-      this.podsByGroup[group.number] = entry.podsByNode = new Map(entry.podsByNode);
+      this.podsByGroup[group.number] = entry.podsByNode = entry.podsByNode.fork();
       entry.isOwn = true;
       this.owned.push(entry);
     }
@@ -216,7 +216,7 @@ export class Census {
   }
 
   private enter(group: PodGroup): void {
-    this.podsByGroup.push(new Map());
+    this.podsByGroup.push(new ForkableMap());
     this.groups.set(group.key, group);
     (this.ownIndex ??= new LabelIndex()).add(group, group);
     const entry = this.entryOf(group);
@@ -240,7 +240,7 @@ export class Census {
     this.sharesStances = true;
     if (this.ownIndex && this.sharedIndexes.length >= MAX_SHARED_INDEXES) {
       this.ownIndex = new LabelIndex();
-      for (const group of this.groups.values()) this.ownIndex.add(group, group);
+      for (const group of this.groups.all.values()) this.ownIndex.add(group, group);
       this.sharedIndexes = [];
     }
     this.sharedIndexes = this.sharedIndexes.concat(this.ownIndex ?? []);
@@ -258,5 +258,5 @@ function link({ tally, entries }: Subscription, entry: Entry): void {
   if (real === undefined && trial === undefined) return;
   links.push({ tally, real, trial });
   entries.push(entry);
-  if (real !== undefined) podsByNode.forEach((pods, node) => tally.add(node, pods, real, 'real'));
+  if (real !== undefined) podsByNode.all.forEach((pods, node) => tally.add(node, pods, real, 'real'));
 }

@@ -1,6 +1,6 @@
 import type { Action } from '../../engine/actions.js';
 import type { Cluster } from '../../engine/cluster.js';
-import { isReadyEndpoint, selectsPods, servicesOf } from '../../engine/controllers/endpoints/endpoints.js';
+import { endpointStageOf, isReadyEndpoint, selectsPods, servicesOf } from '../../engine/controllers/endpoints/endpoints.js';
 import type { Cluster as Core } from '../../engine/core/cluster.js';
 import type { Observer } from '../../engine/core/component.js';
 import type { Change } from '../../engine/core/store.js';
@@ -134,11 +134,15 @@ export class AvailabilityTracker implements Observer {
   }
 
   private moveEndpoints(before: Pod | undefined, after: Pod | undefined): void {
-    const had = before?.spec.nodeName ? servicesOf(this.cluster, before) : [];
-    const has = after?.spec.nodeName ? servicesOf(this.cluster, after) : [];
+    const was = endpointStageOf(before);
+    const is = endpointStageOf(after);
+    const isAlike = before?.metadata.labels === after?.metadata.labels;
+    if (was === is && (is === 'none' || (isAlike && before!.spec === after!.spec))) return;
+    const had = was === 'none' ? [] : servicesOf(this.cluster, before!);
+    const has = is === 'none' ? [] : isAlike && was !== 'none' ? had : servicesOf(this.cluster, after!);
     for (const service of has) {
-      const was = had.includes(service) && isReadyEndpoint(service, before!);
-      this.moveService(service, Number(isReadyEndpoint(service, after!)) - Number(was));
+      const served = had.includes(service) && isReadyEndpoint(service, before!);
+      this.moveService(service, Number(isReadyEndpoint(service, after!)) - Number(served));
     }
     for (const service of had)
       if (!has.includes(service)) this.moveService(service, -Number(isReadyEndpoint(service, before!)));

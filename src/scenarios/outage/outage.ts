@@ -1,5 +1,7 @@
 import type { Assumption, Cluster } from '../../engine/cluster.js';
 import { budgetStatus } from '../../engine/controllers/disruption/disruption.js';
+import { ServiceIndex } from '../../engine/controllers/endpoints/service-index.js';
+import { KnownPresences } from '../../engine/kubelet/start/presence.js';
 import { ensure, sumOf } from '../../kube/collections.js';
 import { zoneOf } from '../../kube/nodes.js';
 import { describeRef, refTo } from '../../kube/reference.js';
@@ -162,6 +164,8 @@ export function startOf(cluster: Cluster): Cluster {
   const start = cluster.fork();
   start.run({ until: () => true });
   void start.scheduler.table;
+  start.observer(KnownPresences);
+  start.observer(ServiceIndex);
   for (const budget of start.store.list('PodDisruptionBudget')) budgetStatus(start, budget);
   return start;
 }

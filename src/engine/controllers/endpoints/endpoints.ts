@@ -1,5 +1,5 @@
 import { isFinished, isReady, isSidecar, isTerminating } from '../../../kube/pods.js';
-import type { Pod, Service, ServicePort } from '../../../kube/types.js';
+import type { Container, Pod, Service, ServicePort } from '../../../kube/types.js';
 import type { Cluster } from '../../core/cluster.js';
 import { selectsPods, ServiceIndex } from './service-index.js';
 
@@ -11,18 +11,30 @@ export { selectsPods };
 export function targetPortIn({ spec }: Pick<Pod, 'spec'>, port: ServicePort): number | undefined {
   const { targetPort, protocol = 'TCP' } = port;
   if (!targetPort || typeof targetPort === 'number') return (targetPort as number) || port.port;
-  return [...spec.containers, ...(spec.initContainers ?? []).filter(isSidecar)]
-    .flatMap(({ ports = [] }) => ports)
-    .find((each) => each.name === targetPort && (each.protocol ?? 'TCP') === protocol)?.containerPort;
+  const among = (containers: readonly Container[] = []): number | undefined => {
+    for (const { ports = [] } of containers)
+      for (const each of ports)
+        if (each.name === targetPort && (each.protocol ?? 'TCP') === protocol) return each.containerPort;
+    return undefined;
+  };
+  return among(spec.containers) ?? among(spec.initContainers?.filter(isSidecar));
+}
+
+/** A pod has an address once its node has started it. */
+function hasAddress({ spec, status }: Pod): boolean {
+  return !!spec.nodeName && (status.phase === 'Running' || !!status.startTime);
+}
+
+/** All that endpoints depend on, apart from a pod's labels and ports. */
+export function endpointStageOf(pod: Pod | undefined): 'none' | 'address' | 'ready' {
+  if (!pod?.spec.nodeName || isFinished(pod)) return 'none';
+  return isReady(pod) && !isTerminating(pod) ? 'ready' : hasAddress(pod) ? 'address' : 'none';
 }
 
 /** Whether a pod that the Service selects gets its traffic: on that port, or without one, on any. */
 export function isReadyEndpoint(service: Service, pod: Pod, port?: ServicePort): boolean {
   const { publishNotReadyAddresses, ports = [] } = service.spec;
-  // A pod has an address once its node has started it.
-  const isPublished = publishNotReadyAddresses
-    ? !!pod.spec.nodeName && (pod.status.phase === 'Running' || !!pod.status.startTime)
-    : isReady(pod) && !isTerminating(pod);
+  const isPublished = publishNotReadyAddresses ? hasAddress(pod) : isReady(pod) && !isTerminating(pod);
   if (!isPublished || isFinished(pod)) return false;
   const wanted = port ? [port] : ports;
   return wanted.length === 0 || wanted.some((each) => targetPortIn(pod, each) !== undefined);

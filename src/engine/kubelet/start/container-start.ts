@@ -4,7 +4,6 @@ import {
   volumeReferences,
   type ConfigReference,
 } from '../../../kube/config-references.js';
-import { declaredKind } from '../../../kube/kinds.js';
 import { allContainers, isActive } from '../../../kube/pods.js';
 import { describeRef, keyOf, nameKey, refOf, refTo } from '../../../kube/reference.js';
 import type { Container, ContainerState, Pod } from '../../../kube/types.js';
@@ -17,7 +16,7 @@ import { osRejection } from '../pod-admission.js';
 import { imageObstacle } from '../pulls.js';
 import { capturedAttachments } from './attachments.js';
 import { mayAwaitVolumes } from './captured-starts.js';
-import { presenceOf } from './presence.js';
+import { mayBringConfig, presenceOf } from './presence.js';
 import { singleNodeClaims } from './single-node-volumes.js';
 import {
   describeStartObstacle,
@@ -30,7 +29,6 @@ import { noteUntried, untriedFlawsOf } from './untried.js';
 
 /** Before a claim's key, for the kubelets' task of detaching its volume. */
 export const VOLUME_TASK = 'volume ';
-const SOURCE_KINDS = /^(?:ConfigMap|Secret|Service|Ingress)\b/;
 
 /** Why a container cannot be created. */
 export interface Wait {
@@ -168,7 +166,7 @@ export function foreseenObstacle(cluster: Cluster, pod: Pod): string | undefined
 
 /** Wakes the pods that wait for a ConfigMap or Secret, when one comes or something that makes one. */
 export function observeSources(kubelet: KubeletState, { kind, after }: Change): void {
-  if (kind !== 'Pod' && after && (SOURCE_KINDS.test(kind) || !declaredKind(kind)))
+  if (after && mayBringConfig(kind))
     kubelet.wakeWaiters(`config ${after.metadata.namespace}`);
 }
 

@@ -14,6 +14,8 @@ import { isListed, unreadable } from '../../../snapshot/coverage.js';
 import { isKnown } from '../../../snapshot/partial.js';
 import type { Snapshot } from '../../../snapshot/snapshot.js';
 import type { Cluster } from '../../core/cluster.js';
+import type { Observer } from '../../core/component.js';
+import type { Change } from '../../core/store.js';
 import { capturedStarts, configId } from './captured-starts.js';
 import { failureOf, injectedKey, makerOf, suppliedKey } from './makers.js';
 
@@ -28,6 +30,7 @@ export type Presence =
   /** The applied manifest leaves the key out, and the source does not show whether the last one had it. */
   | { readonly is: 'may-be-removed' };
 
+const SOURCE_KINDS = /^(?:ConfigMap|Secret|Service|Ingress)\b/;
 const THERE: Presence = { is: 'there' };
 
 /** A list by name, or a row of a table, shows no keys. */
@@ -97,7 +100,7 @@ function keyPresence(cluster: Cluster, reference: ConfigReference, object: Confi
   return used.has(id) ? THERE : { is: 'keys-unlisted', isNew: !wanted.has(id) };
 }
 
-export function presenceOf(
+function lookUp(
   cluster: Cluster,
   reference: ConfigReference,
   namespace: string | undefined,
@@ -129,4 +132,32 @@ export function presenceOf(
     is:
       !maker && !isDenied && bringsUnknownMakers(cluster, reference, namespace) ? 'may-be-made' : 'no-object',
   };
+}
+
+/** Whether an object of this kind may be a ConfigMap or Secret, or ask a controller to make one. */
+export function mayBringConfig(kind: string): boolean {
+  return kind !== 'Pod' && (SOURCE_KINDS.test(kind) || !declaredKind(kind));
+}
+
+/** Replicas share their references, and each start asks about all of them. */
+export class KnownPresences implements Observer {
+  /** Shared with every fork in which nothing that they follow from has changed. */
+  known: WeakMap<ConfigReference, { readonly namespace: string | undefined; readonly presence: Presence }>;
+
+  constructor(_cluster: Cluster, parent?: KnownPresences) {
+    this.known = parent?.known ?? new WeakMap();
+  }
+
+  observe({ kind }: Change): void {
+    if (kind === 'Job' || mayBringConfig(kind)) this.known = new WeakMap();
+  }
+}
+
+export function presenceOf(cluster: Cluster, reference: ConfigReference, namespace: string | undefined): Presence {
+  const { known } = cluster.observer(KnownPresences);
+  const last = known.get(reference);
+  if (last && last.namespace === namespace) return last.presence;
+  const presence = lookUp(cluster, reference, namespace);
+  known.set(reference, { namespace, presence });
+  return presence;
 }
