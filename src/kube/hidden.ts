@@ -81,8 +81,17 @@ export function mayStandFor(hidden: string, value: string): boolean {
   );
 }
 
+function hasPlaceholder(value: unknown): boolean {
+  if (typeof value === 'string') return holdsHidden(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(hasPlaceholder);
+}
+
 /** `next`, with the placeholders of `stored` in place of the values that they stand for. */
 export function withPlaceholdersOf<T>(stored: unknown, next: T, matches = standsFor): T {
+  return stored !== next && hasPlaceholder(stored) ? aligned(stored, next, matches) : next;
+}
+
+function aligned<T>(stored: unknown, next: T, matches: typeof standsFor): T {
   if (stored === next) return next;
   if (typeof stored === 'string' && typeof next === 'string')
     return matches(stored, next) ? (stored as T) : next;
@@ -91,13 +100,13 @@ export function withPlaceholdersOf<T>(stored: unknown, next: T, matches = stands
       !isJson(item) || (isJson(stored[index]) && sameOrHidden(stored[index].name, item.name))
         ? stored[index]
         : stored.find((each) => isJson(each) && each.name === item.name);
-    return next.map((item: unknown, index) => withPlaceholdersOf(twinOf(item, index), item, matches)) as T;
+    return next.map((item: unknown, index) => aligned(twinOf(item, index), item, matches)) as T;
   }
   if (!isJson(stored) || !isJson(next)) return next;
   return Object.fromEntries(
     Object.entries(next).map(([key, value]) => [
       key,
-      withPlaceholdersOf(ownValue(stored, key), value, matches),
+      aligned(ownValue(stored, key), value, matches),
     ]),
   ) as T;
 }
@@ -105,6 +114,6 @@ export function withPlaceholdersOf<T>(stored: unknown, next: T, matches = stands
 /** Equality in which a placeholder equals the value that it stands for. */
 export function sameOrHidden(left: unknown, right: unknown): boolean {
   if (sameJson(left, right)) return true;
-  const aligned = withPlaceholdersOf(left, right);
-  return sameJson(withPlaceholdersOf(aligned, left), aligned);
+  const other = withPlaceholdersOf(left, right);
+  return sameJson(withPlaceholdersOf(other, left), other);
 }

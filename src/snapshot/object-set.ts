@@ -81,6 +81,11 @@ export class ObjectSet {
       .filter((object) => controllerOf(object)!.kind === owner.kind) as ViewOf<K>[];
   }
 
+  /** True only if the two sets hold the very same objects of a kind. It looks at none of them. */
+  shares(kind: string, other: ObjectSet): boolean {
+    return this.table(kind) === other.table(kind);
+  }
+
   /** The objects of a kind that only one of two sets holds. A changed one comes in both forms. */
   differences<K extends string>(kind: K, other: ObjectSet): ViewOf<K>[] {
     const [ours, theirs] = [this.table(kind), other.table(kind)];

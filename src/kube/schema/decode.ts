@@ -134,10 +134,10 @@ export function typeOfObject(object: Json): string | undefined {
 }
 
 function mapped(object: Json, change: (value: unknown, key: string) => unknown): Json {
-  const entries = Object.entries(object).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(
-    entries
-      .map(([key, value]) => [key, change(value, key)])
-      .filter(([, value]) => value !== undefined && value !== null),
-  );
+  const entries: [string, unknown][] = [];
+  for (const key in object) {
+    const value = object[key] === undefined ? undefined : change(object[key], key);
+    if (value !== undefined && value !== null) entries.push([key, value]);
+  }
+  return Object.fromEntries(entries);
 }

@@ -8,10 +8,10 @@ import { isConditionTrue } from '../../kube/conditions.js';
 import { sameJson } from '../../kube/json.js';
 import { isKind, isKindWith } from '../../kube/kinds.js';
 import { isActive, isReady, isStaticPod } from '../../kube/pods.js';
-import { addressOf, controllerOf, describeRef, keyOf, refOf, type ObjectRef } from '../../kube/reference.js';
-import type { KubeObject, Pod } from '../../kube/types.js';
+import { addressOf, controllerOf, describeRef, refOf, type ObjectRef } from '../../kube/reference.js';
+import type { KubeObject, Pod, Service } from '../../kube/types.js';
 import type { ObjectSet } from '../../snapshot/object-set.js';
-import { topOwnerOf, type NamedOwner } from '../../snapshot/workloads.js';
+import { areSiblings, topOwnerOf, type NamedOwner } from '../../snapshot/workloads.js';
 
 /* Ready pods are counted by unit: a top-most controller, a Job, or a pod that stands alone. */
 
@@ -72,17 +72,21 @@ function takeCensus(cluster: Cluster): Census {
   const counts = new Map<string, Count>();
   const countOf = ({ id, ref }: NamedOwner): Count =>
     counts.get(id) ?? ensure(counts, id, () => ({ ref, ready: 0, pods: [], backends: new Set() }));
-  const services = new Map<string, Count>();
+  let last: { pod: Pod; unit: NamedOwner | undefined; services: Service[] } | undefined;
+  const byService = new Map<Service, Count>();
   for (const pod of cluster.store.list('Pod')) {
-    const unit = unitOf(cluster.store, pod);
+    // Replicas are listed together.
+    if (!last || !areSiblings(last.pod, pod) || !controllerOf(pod) || isStaticPod(pod))
+      last = { pod, unit: unitOf(cluster.store, pod), services: servicesOf(cluster, pod) };
+    const { unit, services } = last;
     if (unit && isActive(pod)) {
       const count = countOf(unit);
       count.pods.push(pod);
       count.ready += Number(isReady(pod));
     }
-    for (const service of servicesOf(cluster, pod)) {
+    for (const service of services) {
       if (!isReadyEndpoint(service, pod)) continue;
-      const count = ensure(services, keyOf(service), () => countOf(asUnit(service)));
+      const count = byService.get(service) ?? ensure(byService, service, () => countOf(asUnit(service)));
       count.ready++;
       if (unit) count.backends.add(unit.id);
     }

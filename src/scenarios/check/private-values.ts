@@ -33,10 +33,10 @@ function decoded(text: string): string[] {
 function privateIn(object: Json, { path, steps, value }: Leaf): string[] {
   const text = String(value);
   if (object.kind === 'Secret' && /^(?:data|stringData)\b/.test(path)) return [text, ...decoded(text)];
-  const parent = valueAtSteps(object, steps.slice(0, -1));
   const last = steps.at(-1)!;
   if (HOOK_ANNOTATION.test(last)) return [];
   if (!isFreeForm(path)) return isSensitive(last) && !/name$|key$/i.test(last) ? [text] : [];
+  const parent = valueAtSteps(object, steps.slice(0, -1));
   const kept = Array.isArray(parent)
     ? keepArguments(parent.map(String), hidePlainly, steps.at(-2) === 'command')[Number(last)]
     : keepValue(text, last === 'value' ? String((parent as Json).name) : last, hidePlainly);

@@ -115,11 +115,11 @@ export function runRelease(start: Cluster, release: Release): ReleaseRun {
   run.start();
   const writer = new Writer(run, previous);
   const rollouts = followRollouts(run);
-  const isQuiet =
+  const isQuiet = (): boolean =>
     operation === 'upgrade' && dropped.length === 0 && changesNothingSeen(start, items, previous);
-  const isPresumed = isQuiet && previous.size === 0;
-  const isRepeated = isQuiet && release.items.every((item) => writer.isAsBefore(item));
-  if (isPresumed && items.some((item) => writer.isUnseen(item)))
+  const isPresumed = previous.size === 0 && items.some((item) => writer.isUnseen(item)) && isQuiet();
+  const isRepeated = release.items.every((item) => writer.isAsBefore(item)) && isQuiet();
+  if (isPresumed)
     run.assume(
       'What the source does not show of the release is unchanged, as all the rest is. --previous would tell.',
     );

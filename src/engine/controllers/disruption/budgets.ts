@@ -64,11 +64,11 @@ export class BudgetTally {
     if (!isTerminating(pod) && isReady(pod)) this.healthy += sign;
     const owner = controllerOf(pod);
     const key = owner ? addressOf(pod, owner).id : '';
-    const owned = this.owners.get(key) ?? { pod, pods: 0, active: 0 };
+    let owned = this.owners.get(key);
+    if (!owned) this.owners.set(key, (owned = { pod, pods: 0, active: 0 }));
     owned.pods += sign;
     if (isActive(pod)) owned.active += sign;
-    if (owned.pods > 0) this.owners.set(key, owned);
-    else this.owners.delete(key);
+    if (owned.pods <= 0) this.owners.delete(key);
   }
 }
 

@@ -109,10 +109,12 @@ export class DisruptionController implements Component {
       const comparable = captured && sameJson(captured.spec.selector, budget.spec.selector);
       return { budget: comparable ? captured : undefined, tally: capturedTally(cluster, budget) };
     });
-    if (!this.tallies.get(key))
-      for (const [each, tally] of ledger.index.tallies(cluster.store)) this.tallies.set(each, tally);
-    const tally = this.tallies.get(key) ?? tallyOf(cluster.store, budget);
-    return judgeBudget(cluster, budget, tally, baseline);
+    const { store, snapshot } = cluster;
+    if (!this.tallies.get(key)) {
+      if (store.shares('Pod', snapshot.objects)) this.tallies.set(key, baseline.tally.copy());
+      else for (const [each, tally] of ledger.index.tallies(store)) this.tallies.set(each, tally);
+    }
+    return judgeBudget(cluster, budget, this.tallies.get(key) ?? tallyOf(store, budget), baseline);
   }
 
   budgetsOver(pod: Pod): PodDisruptionBudget[] {
