@@ -11,7 +11,7 @@ export const LIMITS = {
   /** Values for each character of a YAML document, once its aliases are written out. */
   aliasExpansion: 20,
   textBytes: 256 * MIB,
-  /** Text that is read as a paste. A word costs about a hundred bytes, and this holds a table of 100,000 pods. */
+  /** Text that is read as a paste. This holds a table of 100,000 pods. */
   pasteCharacters: 32 * MIB,
   /** One line of a paste, unless it is an object in JSON. */
   pasteLineCharacters: MIB,

@@ -133,8 +133,11 @@ it('says how to get more heap when it runs out', () => {
   ]);
 });
 
-it('names the limit when a long paste needs more heap than there is', () => {
-  const limit = 'NODE_OPTIONS=--max-old-space-size=100';
+it.each([
+  ['NODE_OPTIONS=--max-old-space-size=100', /heap that Node.js allows/],
+  ['ulimit -d 300000;', /293 MiB that ulimit -d allows/],
+  ['ulimit -d 400000;', /391 MiB that ulimit -d allows/],
+])('names the limit when a long paste needs more than %s', (limit, message) => {
   const run = shell(`yes 'a b c d e f' | head -c 20000000 | (${limit} kd diagnose -)`);
-  expect([run.status, run.stderr]).toEqual([2, expect.stringMatching(/heap that Node.js allows/)]);
+  expect([run.status, run.stderr]).toEqual([2, expect.stringMatching(message)]);
 });

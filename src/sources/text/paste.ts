@@ -1,5 +1,6 @@
 import { ensure } from '../../kube/collections.js';
 import { jsonAt, textAt, type Json } from '../../kube/json.js';
+import { checkMemory } from '../../kube/limits.js';
 import { couldBeNow, DAY_MS, formatDuration, formatTimestamp, tryParseDuration } from '../../kube/time.js';
 import type { KubeObject } from '../../kube/types.js';
 import type { Form, Origin } from '../../kube/view.js';
@@ -87,6 +88,7 @@ export class Paste {
   ) {}
 
   originAt(at: number): Origin {
+    checkMemory();
     return { source: this.source, line: this.words.word(at)?.line.number ?? null };
   }
 
@@ -275,7 +277,10 @@ export class Paste {
   }
 
   private emit(): void {
-    while (this.emitted < this.found.length) this.found[this.emitted++]!();
+    while (this.emitted < this.found.length) {
+      checkMemory();
+      this.found[this.emitted++]!();
+    }
   }
 
   /** A daemon's log is about the node that its pod is on. */

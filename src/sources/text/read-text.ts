@@ -1,3 +1,4 @@
+import { checkMemory } from '../../kube/limits.js';
 import type { SnapshotBuilder } from '../../snapshot/builder.js';
 import { formatSize, LIMITS } from '../limits.js';
 import { joinUnboundClaims } from './claim-users.js';
@@ -25,12 +26,15 @@ import { readLooseEvents } from './tables/events.js';
 import { readHeaderlessRows, readTable } from './tables/read-table.js';
 import { cleanLines } from './tokeniser/lines.js';
 import { unwrappings } from './tokeniser/unwrap.js';
-import { Words } from './tokeniser/words.js';
+import { occurrences, Words } from './tokeniser/words.js';
 
 export { readLog, type LogOwner } from './read-log.js';
 
 /** Beyond this, a log is read line by line as its component wrote it: nobody pasted that much. */
 const MAX_PASTED_LOG_LENGTH = 2 ** 21;
+
+/** A text is parted into lines in a few large steps, during which memory cannot be checked. */
+const BYTES_PER_LINE = 160;
 
 /** The first to take a word wins. Rows without a header have the least to show for themselves. */
 const READERS: readonly Reader[] = [
@@ -113,6 +117,7 @@ export function readText(text: string, source: string, builder: SnapshotBuilder)
   const logged = longLog && readLog(text, source, builder);
   // What a long log has around it is still read, with its entries blanked so that line numbers hold.
   const rest = longLog ? text.replace(new RegExp(`^${RECORD_START}.*`, 'gm'), '') : text;
+  checkMemory(BYTES_PER_LINE * Math.max(occurrences('\n', rest), occurrences('\r', rest)) + 2 * rest.length);
   const lines = cleanLines(withinLimits(rest, source, builder));
   const paste = unwrappings(lines)
     .map((unwrapped) => scan(new Paste(new Words(unwrapped), lines, source, builder)))

@@ -1,3 +1,4 @@
+import { checkMemory } from '../../../kube/limits.js';
 import { RECORD_START } from '../logs/record.js';
 import { FENCE, type Line } from './lines.js';
 
@@ -92,6 +93,7 @@ function joinedAt(lines: readonly Line[], width: number): Line[] {
   // The two ends of the last row. To look into the row itself would copy it for each line that it gains.
   let ends = '';
   lines.forEach((line, index) => {
+    checkMemory();
     const [previous, row] = [lines[index - 1], joined.at(-1)];
     const rows = joined.length;
     if (!previous || !row) joined.push(line);
@@ -115,6 +117,7 @@ function joinedAt(lines: readonly Line[], width: number): Line[] {
 /** Mail and editors break between words. Those lines are only marked, and each reader decides what continues. */
 function markedAt(lines: readonly Line[], width: number): Line[] {
   return lines.map((line, index) => {
+    checkMemory();
     const previous = lines[index - 1];
     if (!previous) return line;
     // The padding that came before the word is lost, so a row of a table may have been broken anywhere.

@@ -2,7 +2,9 @@ import { checkMemory } from '../../../kube/limits.js';
 import { RECORD_START } from '../logs/record.js';
 import type { Line } from './lines.js';
 
-const WORDS_PER_CHECK = 32;
+/** Readers ask for the same few words many times over. A power of two. */
+const RECENT_WORDS = 256;
+const WORDS_PER_CHECK = 16;
 
 export interface Word {
   readonly text: string;
@@ -13,6 +15,12 @@ export interface Word {
   readonly offset: number;
 }
 
+export function occurrences(character: string, text: string): number {
+  let count = 0;
+  for (let at = -1; (at = text.indexOf(character, at + 1)) >= 0; ) count++;
+  return count;
+}
+
 /**
  * A paste as a stream of words. Readers go by the words, which survive any damage, and take lines and columns
  * only as hints. A place in the text is the index of a word.
@@ -21,37 +29,60 @@ export class Words {
   readonly length: number;
   /** All words with one space between them. */
   readonly flat: string;
-  private readonly words: Word[] = [];
+  /** By word. An object for each would take ten times the memory. `offsets` has one more, past the end. */
+  private readonly offsets: Uint32Array;
+  private readonly columns: Uint32Array;
+  private readonly lineIndexes: Uint32Array;
+  private readonly recentPlaces = new Int32Array(RECENT_WORDS).fill(-1);
+  private readonly recentTexts = new Array<string>(RECENT_WORDS).fill('');
   private readonly logEntries = new Set<number>();
 
-  constructor(lines: readonly Line[]) {
-    let offset = 0;
-    for (const line of lines) {
-      let startsLine = true;
-      for (const { 0: text, index: column } of line.text.matchAll(/\S+/g)) {
-        if (this.words.length % WORDS_PER_CHECK === 0) checkMemory();
-        this.words.push({ text, line, column, startsLine, offset });
-        offset += text.length + 1;
-        startsLine = false;
+  constructor(private readonly lines: readonly Line[]) {
+    const texts = lines.map(({ text }) => {
+      checkMemory(text.length);
+      return text.trim().replace(/\s{2,}|[^\S ]/g, ' ');
+    });
+    this.flat = texts.filter(Boolean).join(' ');
+    this.length = this.flat === '' ? 0 : 1 + occurrences(' ', this.flat);
+    checkMemory(3 * Uint32Array.BYTES_PER_ELEMENT * this.length);
+    this.offsets = new Uint32Array(this.length + 1);
+    this.columns = new Uint32Array(this.length);
+    this.lineIndexes = new Uint32Array(this.length);
+    const word = /\S+/g;
+    let at = 0;
+    lines.forEach(({ text }, lineIndex) => {
+      for (let match; (match = word.exec(text)); at++) {
+        this.offsets[at + 1] = this.offsets[at]! + match[0].length + 1;
+        this.columns[at] = match.index;
+        this.lineIndexes[at] = lineIndex;
       }
-    }
-    this.length = this.words.length;
-    this.flat = this.words.map(({ text }) => text).join(' ');
+    });
     for (const { index } of this.flat.matchAll(new RegExp(RECORD_START, 'g')))
       this.logEntries.add(this.indexAt(index));
   }
 
   word(at: number): Word | undefined {
-    return this.words[at];
+    const line = this.lineOf(at);
+    if (!line) return undefined;
+    const [column, offset] = [this.columns[at]!, this.offsets[at]!];
+    return { text: this.at(at), line, column, startsLine: this.startsLine(at), offset };
   }
 
   /** Empty outside the text. */
   at(at: number): string {
-    return this.words[at]?.text ?? '';
+    if (!this.has(at)) return '';
+    const slot = at & (RECENT_WORDS - 1);
+    if (this.recentPlaces[slot] !== at) {
+      // What the readers find grows as they go through the words.
+      if (at % WORDS_PER_CHECK === 0) checkMemory();
+      this.recentPlaces[slot] = at;
+      this.recentTexts[slot] = this.text(at, at + 1);
+    }
+    return this.recentTexts[slot]!;
   }
 
   offsetOf(at: number): number {
-    return this.words[at]?.offset ?? this.flat.length + 1;
+    return this.has(at) ? this.offsets[at]! : this.flat.length + 1;
   }
 
   text(from: number, to: number): string {
@@ -59,7 +90,8 @@ export class Words {
   }
 
   list(from: number, to: number): string[] {
-    return this.words.slice(from, to).map(({ text }) => text);
+    const text = this.text(from, to);
+    return text === '' ? [] : text.split(' ');
   }
 
   /** The word that holds this offset of `flat`. */
@@ -67,7 +99,7 @@ export class Words {
     let [low, high] = [0, this.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
-      if (this.words[middle]!.offset <= offset) low = middle;
+      if (this.offsets[middle]! <= offset) low = middle;
       else high = middle - 1;
     }
     return low;
@@ -85,12 +117,12 @@ export class Words {
   }
 
   startsLine(at: number): boolean {
-    return this.words[at]?.startsLine ?? true;
+    return !this.has(at) || this.lineIndexes[at] !== this.lineIndexes[at - 1];
   }
 
   /** Whether a line break that wrapping does not explain comes before this word. */
   breaksBefore(at: number): boolean {
-    return this.startsLine(at) && !this.words[at]?.line.soft;
+    return this.startsLine(at) && !this.lineOf(at)?.soft;
   }
 
   startsLogEntry(at: number): boolean {
@@ -102,5 +134,13 @@ export class Words {
     let end = at + 1;
     while (end < Math.min(limit, this.length) && !stop(end)) end++;
     return end;
+  }
+
+  private has(at: number): boolean {
+    return at >= 0 && at < this.length;
+  }
+
+  private lineOf(at: number): Line | undefined {
+    return this.has(at) ? this.lines[this.lineIndexes[at]!] : undefined;
   }
 }
