@@ -1,4 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest';
+import { createObject } from '../engine/api.js';
 import type { Cluster } from '../engine/cluster.js';
 import { DeploymentController } from '../engine/controllers/deployment/deployment.js';
 import { ImagePlaces } from '../engine/kubelet/image-places.js';
@@ -10,8 +11,15 @@ import { Lookups } from '../engine/scheduler/lookups.js';
 import { NodeTable } from '../engine/scheduler/node-table.js';
 import { Scheduler } from '../engine/scheduler/scheduler.js';
 import type { Failure } from '../engine/scheduler/evaluation.js';
+import { settle } from '../engine/settle.js';
+import { wholeOf } from '../kube/view.js';
+import { service, webhookConfiguration } from '../testing/admission-objects.js';
+import { limitRange, quota } from '../testing/limits.js';
+import { nodes, workload } from '../testing/objects.js';
 import { randomCluster } from '../testing/random-clusters.js';
-import { recaptured, running } from '../testing/running.js';
+import { budget, patchSpec, recaptured, running } from '../testing/running.js';
+import { startOf } from './outage/outage.js';
+import { runOutage } from './outage/run-outage.js';
 import { simulateUpgrade } from './upgrade/upgrade.js';
 
 const VERSIONS = ['1.21.2', '1.29.4', '1.34.3'];
@@ -101,3 +109,45 @@ it('gives the same upgrade with no index and no shortcut', () => {
   expect(seeds(16).map((seed) => upgraded(seed, 7, 12))).toEqual(fast);
   expect(new Set(fast.map(({ outcome }) => outcome))).toEqual(new Set(['completed', 'degraded', 'stalled']));
 }, 60_000);
+
+function afterLosing(start: Cluster, node: string): unknown {
+  const { fork, ending } = runOutage(start, [node]);
+  const objects = fork.store.kinds().flatMap((kind) => fork.store.list(kind).map(wholeOf));
+  const needs = [...fork.needs.all, ...fork.needs.gaps].map((each) => JSON.stringify(each)).sort();
+  return { ending: JSON.stringify(ending), objects, trace: fork.trace, needs, assumed: new Set(fork.assumptions) };
+}
+
+function expectSameAlone(settled: Cluster): void {
+  const shared = startOf(recaptured(settled));
+  for (const { metadata } of shared.store.list('Node'))
+    expect(afterLosing(shared, metadata.name)).toEqual(afterLosing(startOf(recaptured(settled)), metadata.name));
+}
+
+it.each(seeds(4))('gives the same outage after other outages as alone (seed %i)', (seed) => {
+  const { captured, manifests } = randomCluster(seed, 6, 9);
+  expectSameAlone(running(captured, manifests, { seed }));
+});
+
+it('does so too where a webhook goes down with one node, and a quota is full', () => {
+  const guard = workload('Deployment', 'guard', { replicas: 1 });
+  const web = workload('Deployment', 'web', { replicas: 6 });
+  const cluster = running(nodes(3), [guard, web, service('guard'), budget('web', 'web', { minAvailable: 3 })]);
+  createObject(cluster, webhookConfiguration({ clientConfig: { service: { namespace: 'default', name: 'guard' } } }));
+  expectSameAlone(cluster);
+  createObject(cluster, quota({ pods: '7' }));
+  settle(cluster);
+  expectSameAlone(cluster);
+});
+
+it('admits a pod afresh in a fork whose admission has changed, and in that fork only', () => {
+  const start = running(nodes(2), [workload('Deployment', 'web', { replicas: 1 })]);
+  const limitOfNewPod = (...objects: object[]) => {
+    const fork = start.fork();
+    for (const object of objects) createObject(fork, object);
+    patchSpec(fork, 'Deployment', 'web', { replicas: 2 });
+    settle(fork);
+    return fork.store.list('Pod')[1].spec.containers[0].resources?.limits?.memory;
+  };
+  const limits = limitRange({ type: 'Container', default: { memory: '1Gi' } });
+  expect([limitOfNewPod(), limitOfNewPod(limits), limitOfNewPod()]).toEqual([undefined, '1Gi', undefined]);
+});
