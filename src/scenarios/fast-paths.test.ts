@@ -114,7 +114,8 @@ function afterLosing(start: Cluster, node: string): unknown {
   const { fork, ending } = runOutage(start, [node]);
   const objects = fork.store.kinds().flatMap((kind) => fork.store.list(kind).map(wholeOf));
   const needs = [...fork.needs.all, ...fork.needs.gaps].map((each) => JSON.stringify(each)).sort();
-  return { ending: JSON.stringify(ending), objects, trace: fork.trace, needs, assumed: new Set(fork.assumptions) };
+  const assumed = fork.assumptions.map(({ text }) => text).sort();
+  return JSON.stringify({ ending, objects, trace: fork.trace, needs, assumed }, null, 1);
 }
 
 function expectSameAlone(settled: Cluster): void {
