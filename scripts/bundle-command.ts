@@ -1,7 +1,8 @@
 import { build, type Plugin } from 'esbuild';
-import { readFileSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { creditsOf } from '../src/hosts/web/credits.js';
 
 /** A module that finds files by its own URL keeps that URL once it is part of a chunk. */
 function ownUrls(outdir: string): Plugin {
@@ -17,17 +18,21 @@ function ownUrls(outdir: string): Plugin {
   };
 }
 
-/** Every start needs a little of these packages, which loads in a tenth of the time of the whole. */
-const inlineSmallParts: Plugin = {
-  name: 'inline-small-parts',
+const NEEDED_AT_START =
+  /^(?:(?:zod\/mini|commander|croner|fastest-levenshtein|js-yaml|picocolors)$|@exodus\/bytes\/)/;
+
+/** Node takes several times as long to find and load these itself. */
+const inlinePackages: Plugin = {
+  name: 'inline-packages',
   setup(bundler) {
-    bundler.onResolve({ filter: /^(zod\/mini$|@exodus\/bytes\/)/ }, ({ path }) => ({
+    bundler.onResolve({ filter: NEEDED_AT_START }, ({ path }) => ({
       path: fileURLToPath(import.meta.resolve(path)),
       sideEffects: false,
     }));
   },
 };
 
+const LICENCES = 'LICENCES.txt';
 const CEL_LIBRARIES = 'cel-libraries.cjs';
 
 /** Few runs meet an admission expression, and a run cannot wait for an import. So these go in a file to require. */
@@ -52,28 +57,43 @@ function celOnDemand(outdir: string): Plugin {
   };
 }
 
+/** These start without the engine and the rules. */
+const LEAN_ENTRIES = /\/(?:fleet|images-prune|watch|completion|complete)\.js$/;
+
 /**
- * There is a chunk for each set of entries that share a module, and Node takes a millisecond for each chunk. So every
- * question counts as using what `diagnose` uses, and most of that becomes one chunk.
+ * There is a chunk for each set of entries that share a module, and Node takes a millisecond for each chunk. So nearly
+ * every entry counts as using what `diagnose` uses, and most of that becomes one chunk.
  */
-const questionsShareChunks: Plugin = {
-  name: 'questions-share-chunks',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\.\/\w+\.js$/ }, ({ kind, importer, path }) =>
-      kind === 'dynamic-import' && importer.endsWith(join('questions', 'registry.js'))
-        ? { path: basename(path), namespace: 'question', pluginData: dirname(importer) }
-        : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: 'question' }, ({ path, pluginData }) => ({
-      contents: `import './diagnose.js'; export * from './${path}';`,
-      resolveDir: pluginData as string,
-    }));
-  },
-};
+function shareChunks(entry: string): Plugin {
+  const common = ['commands/question.js', '../../questions/diagnose.js'].map((path) => resolve(dirname(entry), path));
+  return {
+    name: 'share-chunks',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\..*\.js$/ }, ({ kind, resolveDir, path }) =>
+        kind === 'dynamic-import' && !LEAN_ENTRIES.test(path)
+          ? { path: relative('.', join(resolveDir, path)), namespace: 'entry' }
+          : undefined,
+      );
+      bundler.onLoad({ filter: /./, namespace: 'entry' }, ({ path }) => ({
+        contents: [
+          ...common.map((each) => `import ${JSON.stringify(each)};`),
+          `export * from ${JSON.stringify(resolve(path))};`,
+        ].join('\n'),
+        resolveDir: process.cwd(),
+      }));
+    },
+  };
+}
+
+/** Commander is CommonJS, and requires Node's own modules. */
+const BANNER = `/*! ${LICENCES} has the licences of the packages in here. */
+import { createRequire as requireFrom } from 'node:module';
+const require = requireFrom(import.meta.url);`;
 
 /** Node spends longer finding hundreds of small modules than running them. Each command still loads only its own chunks. */
 export async function bundleCommand(entry: string, outdir: string): Promise<void> {
-  await build({
+  const { metafile } = await build({
+    metafile: true,
     entryPoints: [entry],
     outdir,
     chunkNames: '[name]-[hash]',
@@ -86,7 +106,9 @@ export async function bundleCommand(entry: string, outdir: string): Promise<void
     format: 'esm',
     platform: 'node',
     packages: 'external',
-    plugins: [questionsShareChunks, celOnDemand(outdir), ownUrls(outdir), inlineSmallParts],
-    banner: { js: '/*! May include parts of Zod and @exodus/bytes, under the MIT licence. */' },
+    plugins: [shareChunks(entry), celOnDemand(outdir), ownUrls(outdir), inlinePackages],
+    banner: { js: BANNER },
   });
+  const credits = creditsOf(process.cwd(), Object.keys(metafile.inputs));
+  writeFileSync(join(outdir, LICENCES), credits.map(({ name, text }) => `${name}\n\n${text}\n`).join('\n\n'));
 }
