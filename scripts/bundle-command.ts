@@ -65,7 +65,9 @@ const LEAN_ENTRIES = /\/(?:fleet|images-prune|watch|completion|complete)\.js$/;
  * every entry counts as using what `diagnose` uses, and most of that becomes one chunk.
  */
 function shareChunks(entry: string): Plugin {
-  const common = ['commands/question.js', '../../questions/diagnose.js'].map((path) => resolve(dirname(entry), path));
+  const common = ['commands/question.js', '../../questions/diagnose.js'].map((path) =>
+    resolve(dirname(entry), path),
+  );
   return {
     name: 'share-chunks',
     setup(bundler) {

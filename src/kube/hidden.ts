@@ -104,10 +104,7 @@ function aligned<T>(stored: unknown, next: T, matches: typeof standsFor): T {
   }
   if (!isJson(stored) || !isJson(next)) return next;
   return Object.fromEntries(
-    Object.entries(next).map(([key, value]) => [
-      key,
-      aligned(ownValue(stored, key), value, matches),
-    ]),
+    Object.entries(next).map(([key, value]) => [key, aligned(ownValue(stored, key), value, matches)]),
   ) as T;
 }
 

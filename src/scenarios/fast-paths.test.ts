@@ -121,7 +121,9 @@ function afterLosing(start: Cluster, node: string): unknown {
 function expectSameAlone(settled: Cluster): void {
   const shared = startOf(recaptured(settled));
   for (const { metadata } of shared.store.list('Node'))
-    expect(afterLosing(shared, metadata.name)).toEqual(afterLosing(startOf(recaptured(settled)), metadata.name));
+    expect(afterLosing(shared, metadata.name)).toEqual(
+      afterLosing(startOf(recaptured(settled)), metadata.name),
+    );
 }
 
 it.each(seeds(4))('gives the same outage after other outages as alone (seed %i)', (seed) => {
@@ -132,8 +134,16 @@ it.each(seeds(4))('gives the same outage after other outages as alone (seed %i)'
 it('does so too where a webhook goes down with one node, and a quota is full', () => {
   const guard = workload('Deployment', 'guard', { replicas: 1 });
   const web = workload('Deployment', 'web', { replicas: 6 });
-  const cluster = running(nodes(3), [guard, web, service('guard'), budget('web', 'web', { minAvailable: 3 })]);
-  createObject(cluster, webhookConfiguration({ clientConfig: { service: { namespace: 'default', name: 'guard' } } }));
+  const cluster = running(nodes(3), [
+    guard,
+    web,
+    service('guard'),
+    budget('web', 'web', { minAvailable: 3 }),
+  ]);
+  createObject(
+    cluster,
+    webhookConfiguration({ clientConfig: { service: { namespace: 'default', name: 'guard' } } }),
+  );
   expectSameAlone(cluster);
   createObject(cluster, quota({ pods: '7' }));
   settle(cluster);

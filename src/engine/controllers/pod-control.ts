@@ -134,7 +134,9 @@ export class PodControl implements Component {
     const prototype =
       this.takeOver(key, owner) ??
       this.attempt(owner, retry, complaintAbout(owner, podName), () => {
-        const { result, reliance } = this.cluster.withReliance(() => renamed(name, podName ?? `${name}-`, make));
+        const { result, reliance } = this.cluster.withReliance(() =>
+          renamed(name, podName ?? `${name}-`, make),
+        );
         return { owner, pod: result, reliance };
       });
     if (!prototype) return undefined;
@@ -182,8 +184,8 @@ export class PodControl implements Component {
     const known = this.admittedAlike.get(key);
     if (!known || known.owner.metadata.uid !== metadata.uid || known.owner.spec.template !== spec.template)
       return undefined;
-    if (tryAdmitting(() => recheck(this.cluster, known.pod)).refusal) return undefined;
     this.cluster.relyOn(known.reliance);
+    if (tryAdmitting(() => recheck(this.cluster, known.pod)).refusal) return undefined;
     // Admission draws one, and a run must not depend on which fork came first.
     this.cluster.random.uid();
     return known;

@@ -90,7 +90,10 @@ export class Cluster {
     this.store = new Store(parent?.store ?? snapshot.objects);
     this.random = parent?.random.fork() ?? new Random(settings.options.seed ?? 1);
     this.shufflesPods = parent?.shufflesPods ?? false;
-    this.reliance = { needs: parent?.needs.fork() ?? new Needs(), assumed: new Map(parent?.reliance.assumed) };
+    this.reliance = {
+      needs: parent?.needs.fork() ?? new Needs(),
+      assumed: new Map(parent?.reliance.assumed),
+    };
     this.agenda = parent?.agenda.fork() ?? new Agenda();
     this.clockMs = parent?.clockMs ?? snapshot.capturedAtMs ?? UNDATED_START_MS;
     for (const each of parent?.observers ?? [])

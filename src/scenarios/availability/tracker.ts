@@ -1,6 +1,11 @@
 import type { Action } from '../../engine/actions.js';
 import type { Cluster } from '../../engine/cluster.js';
-import { endpointStageOf, isReadyEndpoint, selectsPods, servicesOf } from '../../engine/controllers/endpoints/endpoints.js';
+import {
+  endpointStageOf,
+  isReadyEndpoint,
+  selectsPods,
+  servicesOf,
+} from '../../engine/controllers/endpoints/endpoints.js';
 import type { Cluster as Core } from '../../engine/core/cluster.js';
 import type { Observer } from '../../engine/core/component.js';
 import type { Change } from '../../engine/core/store.js';

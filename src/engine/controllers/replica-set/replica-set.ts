@@ -173,7 +173,10 @@ export class ReplicaSetController implements Component {
   private ledgerOf(set: Replicated): Ledger {
     const known = this.ledgers.get(idOf(set));
     if (known) return known;
-    const ledger = new Ledger(new PodTally(set.spec.minReadySeconds ?? 0), set.spec.template?.metadata.labels);
+    const ledger = new Ledger(
+      new PodTally(set.spec.minReadySeconds ?? 0),
+      set.spec.template?.metadata.labels,
+    );
     for (const pod of podsOf(this.cluster.store, set)) ledger.count(pod, 1);
     this.ledgers.set(idOf(set), ledger);
     return ledger;

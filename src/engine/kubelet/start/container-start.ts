@@ -166,8 +166,7 @@ export function foreseenObstacle(cluster: Cluster, pod: Pod): string | undefined
 
 /** Wakes the pods that wait for a ConfigMap or Secret, when one comes or something that makes one. */
 export function observeSources(kubelet: KubeletState, { kind, after }: Change): void {
-  if (after && mayBringConfig(kind))
-    kubelet.wakeWaiters(`config ${after.metadata.namespace}`);
+  if (after && mayBringConfig(kind)) kubelet.wakeWaiters(`config ${after.metadata.namespace}`);
 }
 
 /** Detaches a claim's volume if nothing holds it, which frees its node's slot and lets a waiting pod have it. */

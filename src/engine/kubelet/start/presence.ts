@@ -100,11 +100,7 @@ function keyPresence(cluster: Cluster, reference: ConfigReference, object: Confi
   return used.has(id) ? THERE : { is: 'keys-unlisted', isNew: !wanted.has(id) };
 }
 
-function lookUp(
-  cluster: Cluster,
-  reference: ConfigReference,
-  namespace: string | undefined,
-): Presence {
+function lookUp(cluster: Cluster, reference: ConfigReference, namespace: string | undefined): Presence {
   const { store, snapshot } = cluster;
   const { kind, name, key } = reference;
   const supplied = suppliedKey(reference, snapshot.openshift);
@@ -153,7 +149,11 @@ export class KnownPresences implements Observer {
   }
 }
 
-export function presenceOf(cluster: Cluster, reference: ConfigReference, namespace: string | undefined): Presence {
+export function presenceOf(
+  cluster: Cluster,
+  reference: ConfigReference,
+  namespace: string | undefined,
+): Presence {
   const { known } = cluster.observer(KnownPresences);
   const last = known.get(reference);
   if (last && last.namespace === namespace) return last.presence;

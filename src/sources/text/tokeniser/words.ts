@@ -17,7 +17,7 @@ export interface Word {
 
 export function occurrences(character: string, text: string): number {
   let count = 0;
-  for (let at = -1; (at = text.indexOf(character, at + 1)) >= 0; ) count++;
+  for (let at = -1; (at = text.indexOf(character, at + 1)) >= 0;) count++;
   return count;
 }
 

@@ -30,7 +30,7 @@ availability:
     after: 2
     secondsDown: 0
     harm: lost-pods
-    reason: Pod agent-bwjgr is not ready on node-1.
+    reason: 'Pod agent-bwjgr is refused by the kubelet on node-1 (Evicted: The node had condition: [DiskPressure].).'
     history:
       - - 0
         - 3
