@@ -77,3 +77,8 @@ export function keysOf(object: ConfigMap | Secret): string[] {
   const { data, binaryData, stringData } = object as ConfigMap & Secret;
   return Object.keys({ ...data, ...binaryData, ...stringData });
 }
+
+/** A quick test that holds for replicas: two specs have the same references. */
+export function asksAlike(left: PodSpec, right: PodSpec): boolean {
+  return left.volumes === right.volumes && left.containers === right.containers && left.initContainers === right.initContainers;
+}

@@ -81,8 +81,9 @@ export function unstartedPods(cluster: Cluster): readonly UnstartedPod[] {
   const { store, snapshot } = cluster;
   const known = latest.get(cluster);
   if (known?.version === store.resourceVersion) return known.pods;
-  const pods = [...store.list('Pod'), ...unlistedPods(snapshot)].flatMap((pod) => {
-    if (isReady(pod) || !isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending'))
+  const unready = store.list('Pod').concat(unlistedPods(snapshot)).filter((pod) => !isReady(pod));
+  const pods = unready.flatMap((pod) => {
+    if (!isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending'))
       return [];
     const refused = refusedContainers(pod);
     const isWaiting =

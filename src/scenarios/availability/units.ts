@@ -3,6 +3,7 @@ import { isOwnerless } from '../../engine/controllers/drain/drain-plan.js';
 import { isReadyEndpoint, servicesOf } from '../../engine/controllers/endpoints/endpoints.js';
 import { podsOfWorkload } from '../../engine/controllers/rollout-status.js';
 import { isOperatorsOwnPod } from '../../engine/openshift/platform-pods.js';
+import { perState } from '../../engine/per-state.js';
 import { ensure, sumOf } from '../../kube/collections.js';
 import { isConditionTrue } from '../../kube/conditions.js';
 import { sameJson } from '../../kube/json.js';
@@ -66,15 +67,16 @@ export interface Count {
   readonly backends: Set<string>;
 }
 
-export type Census = ReadonlyMap<string, Readonly<Count>>;
+/** By the id of a unit or a Service. */
+export type Census = Pick<ReadonlyMap<string, Readonly<Count>>, 'get'>;
 
-function takeCensus(cluster: Cluster): Census {
+function takeCensus(cluster: Cluster, namespace: string | undefined): Census {
   const counts = new Map<string, Count>();
   const countOf = ({ id, ref }: NamedOwner): Count =>
     counts.get(id) ?? ensure(counts, id, () => ({ ref, ready: 0, pods: [], backends: new Set() }));
   let last: { pod: Pod; unit: NamedOwner | undefined; services: Service[] } | undefined;
   const byService = new Map<Service, Count>();
-  for (const pod of cluster.store.list('Pod')) {
+  for (const pod of namespace ? cluster.store.listIn('Pod', namespace) : cluster.store.list('Pod')) {
     // Replicas are listed together.
     if (!last || !areSiblings(last.pod, pod) || !controllerOf(pod) || isStaticPod(pod))
       last = { pod, unit: unitOf(cluster.store, pod), services: servicesOf(cluster, pod) };
@@ -94,15 +96,16 @@ function takeCensus(cluster: Cluster): Census {
   return counts;
 }
 
-const censuses = new WeakMap<Cluster, { readonly version: number; readonly census: Census }>();
-
-/** One pass over the pods, which all runs from the same state share. */
-export function censusOf(cluster: Cluster): Census {
-  const version = cluster.store.resourceVersion;
-  if (censuses.get(cluster)?.version !== version)
-    censuses.set(cluster, { version, census: takeCensus(cluster) });
-  return censuses.get(cluster)!.census;
-}
+/** One pass over the pods of each namespace that is asked about, which all runs from the same state share. */
+export const censusOf = perState((cluster): Census => {
+  const parts = new Map<string | undefined, Census>();
+  return {
+    get(id) {
+      const namespace = /^\S+ ([^/]+)\//.exec(id)?.[1];
+      return ensure(parts, namespace, () => takeCensus(cluster, namespace)).get(id);
+    },
+  };
+});
 
 /** Those that are neither finished nor being deleted. A workload's are found without a census. */
 export function podsOfUnit(cluster: Cluster, ref: ObjectRef): Pod[] {

@@ -18,9 +18,7 @@ const FIXED_FIELDS = new Set(
 );
 
 /** Whether users write anything they like there, credentials too. */
-export function isFreeForm(path: string): boolean {
-  return FREE_FORM.test(path);
-}
+export const isFreeForm = memoized((path: string): boolean => FREE_FORM.test(path));
 
 function decoded(text: string): string[] {
   try {

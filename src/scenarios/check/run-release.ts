@@ -3,6 +3,7 @@ import { createObject } from '../../engine/api.js';
 import { settle } from '../../engine/settle.js';
 import { groupBy, unique } from '../../kube/collections.js';
 import { InputError } from '../../kube/errors.js';
+import { listAt } from '../../kube/json.js';
 import type { NotChecked } from '../../snapshot/snapshot.js';
 import { describeOrigin } from '../../sources/documents.js';
 import { trackedFork } from '../availability/tracker.js';
@@ -93,11 +94,18 @@ function makeNamespaces(run: Cluster, items: readonly Item[]): void {
       createObject(run, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
 }
 
+function hasNewImage({ store }: Cluster, { ref, object }: Item): boolean {
+  const imagesOf = (workload: unknown): string =>
+    listAt(workload, 'spec', 'template', 'spec', 'containers').map(({ image }) => image).join();
+  return imagesOf(object) !== imagesOf(store.find(ref));
+}
+
 /** Whether all that the source shows of the release is as its manifests have it. It stops at the first that is not. */
 function changesNothingSeen(start: Cluster, items: readonly Item[], previous: Map<string, Item>): boolean {
   const trial = new Writer(start.fork(), previous);
   const seen = items.filter((item) => !trial.isUnseen(item)).reverse();
-  return seen.length > 0 && seen.every((item) => trial.apply(item) === 'unchanged');
+  const likeliestFirst = [...seen.filter((item) => hasNewImage(start, item)), ...seen];
+  return seen.length > 0 && likeliestFirst.every((item) => trial.apply(item) === 'unchanged');
 }
 
 /** Applies a release to a fork as Helm would, and runs that until it settles. */

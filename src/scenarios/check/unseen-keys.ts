@@ -1,13 +1,28 @@
 import type { Cluster } from '../../engine/cluster.js';
-import { configReferences } from '../../kube/config-references.js';
+import { ensure } from '../../kube/collections.js';
+import { asksAlike, configReferences, type ConfigReference } from '../../kube/config-references.js';
 import { REDACTED } from '../../kube/hidden.js';
 import { jsonAt, type Json } from '../../kube/json.js';
 import { isReady } from '../../kube/pods.js';
 import { toView, wholeOf } from '../../kube/view.js';
+import type { ObjectSet } from '../../snapshot/object-set.js';
 import type { Item } from './release.js';
 
 function keysIn(manifest: Json): string[] {
   return ['data', 'binaryData', 'stringData'].flatMap((field) => Object.keys(jsonAt(manifest, field) ?? {}));
+}
+
+const uses = new WeakMap<ObjectSet, Map<string | null, ConfigReference[]>>();
+
+function keysInUse(objects: ObjectSet, namespace: string | null): ConfigReference[] {
+  return ensure(ensure(uses, objects, () => new Map()), namespace, () =>
+    objects
+      .listIn('Pod', namespace)
+      .filter(isReady)
+      .filter((pod, index, all) => index === 0 || !asksAlike(all[index - 1]!.spec, pod.spec))
+      .flatMap(({ spec }) => configReferences(spec))
+      .filter(({ key }) => key),
+  );
 }
 
 /**
@@ -23,13 +38,9 @@ export function showKeys(
   if (!stored) return;
   const isOthers = (key: string): boolean =>
     previous ? !keysIn(previous.object).includes(key) : keysIn(object).length === 0;
-  const kept = snapshot.objects
-    .listIn('Pod', ref.namespace)
-    .filter(isReady)
-    .flatMap(({ spec }) => configReferences(spec))
-    .flatMap(({ kind, name, key }) =>
-      kind === ref.kind && name === ref.name && key && isOthers(key) ? key : [],
-    );
+  const kept = keysInUse(snapshot.objects, ref.namespace)
+    .filter(({ kind, name, key }) => kind === ref.kind && name === ref.name && isOthers(key!))
+    .map(({ key }) => key!);
   const whole = wholeOf(stored);
   const data = { ...Object.fromEntries(kept.map((key) => [key, REDACTED])), ...jsonAt(whole, 'data') };
   store.put(toView({ ...whole, data }));

@@ -1,5 +1,5 @@
 import { ensure, groupBy } from '../../../kube/collections.js';
-import { configReferences, type ConfigReference } from '../../../kube/config-references.js';
+import { asksAlike, configReferences, type ConfigReference } from '../../../kube/config-references.js';
 import { statusesOf } from '../../../kube/containers.js';
 import type { Pod } from '../../../kube/kinds/pod.js';
 import { isActive } from '../../../kube/pods.js';
@@ -31,6 +31,10 @@ export function mayAwaitVolumes(pod: Pod): boolean {
   return statuses.every(({ state }) => MOUNTING.has(state?.waiting?.reason ?? ''));
 }
 
+function isRunningWell(pod: Pod): boolean {
+  return pod.status.phase === 'Running' && !statusesOf(pod).some(({ state }) => state?.waiting);
+}
+
 function survey(objects: ObjectSet, namespace: string | undefined): CapturedStarts {
   const used = new Set<string>();
   const wanted = new Set<string>();
@@ -42,7 +46,13 @@ function survey(objects: ObjectSet, namespace: string | undefined): CapturedStar
       .filter(({ reason = '' }) => /^Failed(Mount|AttachVolume)$/.test(reason)),
     ({ involvedObject }) => involvedObject?.name,
   );
+  let running: Pod | undefined;
   for (const pod of objects.listIn('Pod', namespace)) {
+    // One replica that runs tells all that the next would.
+    if (isRunningWell(pod)) {
+      if (running && asksAlike(running.spec, pod.spec)) continue;
+      running = pod;
+    }
     const references = configReferences(pod.spec);
     const isMounting = mayAwaitVolumes(pod);
     const { phase } = pod.status;
