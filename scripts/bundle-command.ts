@@ -19,7 +19,7 @@ function ownUrls(outdir: string): Plugin {
 }
 
 const NEEDED_AT_START =
-  /^(?:(?:zod\/mini|commander|croner|fastest-levenshtein|js-yaml|picocolors)$|@exodus\/bytes\/)/;
+  /^(?:(?:zod\/mini|commander|croner|fastest-levenshtein|js-yaml|picocolors|yaml)$|@exodus\/bytes\/)/;
 
 /** Node takes several times as long to find and load these itself. */
 const inlinePackages: Plugin = {

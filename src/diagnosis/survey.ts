@@ -4,6 +4,7 @@ import { COSTS } from '../engine/core/work.js';
 import { settle } from '../engine/settle.js';
 import { ensure, unique } from '../kube/collections.js';
 import { trackedFork } from '../scenarios/availability/tracker.js';
+import { outsetOf } from '../scenarios/outset.js';
 import { unanswered } from '../snapshot/coverage-wording.js';
 import type { NotChecked } from '../snapshot/snapshot.js';
 import { chainsOf, onePerRoot, type Chain } from './cause-graph.js';
@@ -58,7 +59,9 @@ export class Survey {
 
   get future(): Cluster {
     return (this.settled ??= this.cluster.work.shared(() => {
-      const fork = this.fork();
+      const outset = outsetOf(this.cluster);
+      const fork = outset.fork();
+      for (const event of outset.trace) fork.trace.push(event);
       addOnlySureNodes(fork);
       settle(fork);
       return fork;

@@ -70,7 +70,7 @@ export function checkServed(cluster: Cluster, ref: ObjectRef, apiVersion: string
   const { kind } = ref;
   const isOfManifest = (api: { kind: string; apiVersion: string }): boolean =>
     api.kind === kind && api.apiVersion === apiVersion;
-  const unserved = unservedApis(settings.version).find(isOfManifest);
+  const unserved = unservedApis(settings.version, kind).find(isOfManifest);
   const current = declaredKind(kindKeyOfRef(ref))?.apiVersion;
   const isMadeUp =
     !!current &&

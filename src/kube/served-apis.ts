@@ -80,9 +80,9 @@ function apisIn(rows: readonly Row[], field: 'since' | 'removedIn'): ServedApi[]
 const APIS = [...apisIn(REMOVED, 'removedIn'), ...apisIn(ADDED, 'since')];
 
 /** The APIs that a release no longer serves, or does not yet. */
-export function unservedApis(version: KubeVersion): ServedApi[] {
-  return APIS.filter(({ since, removedIn }) =>
-    removedIn ? isAtLeast(version, removedIn) : !isAtLeast(version, since!),
+export function unservedApis(version: KubeVersion, onlyKind?: string): ServedApi[] {
+  return APIS.filter(({ kind, since, removedIn }) =>
+    kind === (onlyKind ?? kind) && (removedIn ? isAtLeast(version, removedIn) : !isAtLeast(version, since!)),
   );
 }
 

@@ -12,6 +12,7 @@ import type { Problem } from '../../scenarios/check/problem.js';
 import { runRelease, type Release, type ReleaseRun } from '../../scenarios/check/run-release.js';
 import { evidentNodeGaps } from '../../scenarios/evident-gaps.js';
 import { grade, type Grade } from '../../scenarios/grade.js';
+import { outsetOf } from '../../scenarios/outset.js';
 import { explainBlockers } from '../../scenarios/rollout/nearest-miss.js';
 import { placesOf, recordOf } from '../../scenarios/simulation.js';
 import { needing } from '../../snapshot/coverage-wording.js';
@@ -126,9 +127,6 @@ export function checkRelease(
   options: RunOptions = {},
 ): Omit<Check, 'captureAgeSeconds'> {
   options.onProgress?.('Applying the release');
-  // Built before forking, the scheduler's index and the components' stock are copied instead of made anew.
-  void start.scheduler.table;
-  start.start();
   const applied = runRelease(start, release);
   const { run, failedHook, changes } = applied;
   const before = new Survey(start, registry);
@@ -145,7 +143,7 @@ export function checkRelease(
     : { outcome: 'completed', doubt: null, condition: null, gather: null, notChecked: [], autoscaling: null };
   const record = recordOf(run, start.nowMs);
   const changed =
-    run.store.resourceVersion === start.store.resourceVersion
+    run.store.resourceVersion === outsetOf(start).store.resourceVersion
       ? undefined
       : changedFindings(before, run, options);
   const findings = applied.writes ? (changed?.findings ?? []) : [];

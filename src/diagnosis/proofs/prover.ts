@@ -7,6 +7,7 @@ import { InputError } from '../../kube/errors.js';
 import { invalidObjectIn } from '../../kube/validation/refusal.js';
 import { noteIntent } from '../../scenarios/availability/tracker.js';
 import { grade } from '../../scenarios/grade.js';
+import { outsetOf } from '../../scenarios/outset.js';
 import { describeRace, otherOrders, placesRivals, RERUN_UNITS } from '../../scenarios/races.js';
 import { assuming } from '../../scenarios/simulation.js';
 import type { NotChecked } from '../../snapshot/snapshot.js';
@@ -226,11 +227,10 @@ export class Prover {
   private forkFor(draft: RuleDraft, actions: readonly Action[]): Cluster {
     const { survey } = this;
     if (!this.isLarge) return survey.fork();
-    this.start ??= survey.cluster.work.shared(() => {
-      const cluster = survey.fork();
-      cluster.run({ until: () => true });
-      return { cluster, failing: lastingFailures(survey) };
-    });
+    this.start ??= survey.cluster.work.shared(() => ({
+      cluster: outsetOf(survey.cluster),
+      failing: lastingFailures(survey),
+    }));
     const fork = this.start.cluster.fork();
     leaveAsTheyAre(fork, bystandersOf(this.start.failing, draft, actions));
     return fork;

@@ -25,12 +25,30 @@ export interface Decoded {
   readonly mistyped: { readonly field: string; readonly message: string }[];
 }
 
+/** Where a value is. Its text is made only for a fault. */
 interface Place {
-  /** `spec.containers[0].name`. */
-  readonly path: string;
-  /** As Go's decoder says it: the innermost struct, then the fields without indexes or keys. */
-  readonly struct: string;
-  readonly fields: string;
+  readonly within: Place | undefined;
+  /** A field's name, or an index or key. */
+  readonly step: string | number;
+  /** The type of the struct that has this field. Undefined for an index or key. */
+  readonly struct: string | undefined;
+}
+
+function stepsTo(place: Place | undefined): Place[] {
+  return place ? [...stepsTo(place.within), place] : [];
+}
+
+/** `spec.containers[0].name`. */
+function pathOf(place: Place): string {
+  return stepsTo(place)
+    .map(({ step, struct }, index) => (struct ? `${index > 0 ? '.' : ''}${step}` : `[${step}]`))
+    .join('');
+}
+
+/** As Go's decoder says it: the innermost struct, then the fields without indexes or keys. */
+function goFieldOf(place: Place): string {
+  const fields = stepsTo(place).filter(({ struct }) => struct);
+  return [fields.at(-1)!.struct!.split('.').at(-1), ...fields.map(({ step }) => step)].join('.');
 }
 
 function goTypeOf(type: string): string {
@@ -60,28 +78,23 @@ function isEmpty(value: unknown, type: string): boolean {
 export function decode(sent: Json): Decoded {
   const { unknown, mistyped }: Omit<Decoded, 'object'> = { unknown: [], mistyped: [] };
 
-  function refuse(value: unknown, type: string, { path, struct, fields }: Place): undefined {
+  function refuse(value: unknown, type: string, place: Place): undefined {
     if (typeof value === 'string' && holdsHidden(value)) return;
     const message =
       type === 'Quantity'
         ? QUANTITY_RULE
-        : `json: cannot unmarshal ${jsonTypeOf(value, type)} into Go struct field ${struct}.${fields} of type ${goTypeOf(type)}`;
-    mistyped.push({ field: path, message });
+        : `json: cannot unmarshal ${jsonTypeOf(value, type)} into Go struct field ${goFieldOf(place)} of type ${goTypeOf(type)}`;
+    mistyped.push({ field: pathOf(place), message });
   }
 
-  function readStruct(value: Json, type: string, { path, fields }: Place): Json {
-    const struct = type.slice(type.lastIndexOf('.') + 1);
-    return mapped(value, (child, key) => {
-      const place = {
-        path: path ? `${path}.${key}` : key,
-        struct,
-        fields: fields ? `${fields}.${key}` : key,
-      };
-      const field = fieldOfType(type, key);
-      if (!field) return (unknown.push(place.path), child);
+  function readStruct(value: Json, struct: string, within?: Place): Json {
+    return mapped(value, (child, step) => {
+      const place = { within, step, struct };
+      const field = fieldOfType(struct, step);
+      if (!field) return (unknown.push(pathOf(place)), child);
       const decoded = read(child, field.type, place);
       // The double tells a count of 0 in a status from one that it was not shown.
-      if (place.path === 'status') return child;
+      if (!within && step === 'status') return child;
       const isKept = decoded === undefined || field.flags.has('pointer') || field.flags.has('required');
       return isKept || !isEmpty(decoded, field.type) ? decoded : undefined;
     });
@@ -89,7 +102,8 @@ export function decode(sent: Json): Decoded {
 
   function read(value: unknown, type: string, place: Place): unknown {
     if (value === null || value === undefined) return undefined;
-    const inner = (step: string | number): Place => ({ ...place, path: `${place.path}[${step}]` });
+    if (type === 'string' && typeof value === 'string') return value;
+    const inner = (step: string | number): Place => ({ within: place, step, struct: undefined });
     if (type.startsWith('[]')) {
       if (!Array.isArray(value)) return refuse(value, type, place);
       return value.map(
@@ -107,7 +121,7 @@ export function decode(sent: Json): Decoded {
       );
     const stray = type === 'byte' && isText(value) ? strayByteIn(String(value)) : -1;
     if (stray >= 0)
-      mistyped.push({ field: place.path, message: `illegal base64 data at input byte ${stray}` });
+      mistyped.push({ field: pathOf(place), message: `illegal base64 data at input byte ${stray}` });
     if (fieldsOfType(type))
       return isJson(value) ? readStruct(value, type, place) : refuse(value, type, place);
     return SCALARS.get(type)?.[0](value) === false ? refuse(value, type, place) : value;
@@ -115,7 +129,7 @@ export function decode(sent: Json): Decoded {
 
   const type = typeOfObject(sent);
   return {
-    object: type ? readStruct(sent, type, { path: '', struct: '', fields: '' }) : sent,
+    object: type ? readStruct(sent, type) : sent,
     unknown,
     mistyped,
   };

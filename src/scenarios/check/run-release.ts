@@ -6,7 +6,7 @@ import { InputError } from '../../kube/errors.js';
 import { listAt } from '../../kube/json.js';
 import type { NotChecked } from '../../snapshot/snapshot.js';
 import { describeOrigin } from '../../sources/documents.js';
-import { trackedFork } from '../availability/tracker.js';
+import { outsetOf } from '../outset.js';
 import { DEFINITION } from './definitions.js';
 import { hookFaults } from './hook-faults.js';
 import { runHooks, type FailedHook } from './hooks.js';
@@ -119,8 +119,7 @@ export function runRelease(start: Cluster, release: Release): ReleaseRun {
     throw new InputError(`the manifests hold only hooks, and none that runs on an ${operation}`);
   const previous = new Map(release.previous.map((item) => [item.id, item]));
   const dropped = droppedBy(release.items, release.previous);
-  const run = trackedFork(start);
-  run.start();
+  const run = outsetOf(start).fork();
   const writer = new Writer(run, previous);
   const rollouts = followRollouts(run);
   const isQuiet = (): boolean =>
