@@ -78,7 +78,9 @@ export class Progress {
   }
 
   get lastMs(): number {
-    this.catchUp();
+    this.read(({ change }) => change.kind === 'Pod');
+    // Other objects are dear to compare, and mostly change at the same moment as their pods.
+    if (this.unread.some(({ atMs }) => atMs > this.knownMs)) this.read();
     return this.knownMs;
   }
 
@@ -98,7 +100,7 @@ export class Progress {
       return;
     }
     if (this.unread.push(new UnreadChange(change, this.cluster.nowMs, neighbours)) >= MAX_UNREAD)
-      this.catchUp();
+      this.read();
   }
 
   private neighboursOn(nodeName: string | undefined): number {
@@ -108,12 +110,14 @@ export class Progress {
     return scheduler.podCountOn(nodeName) ?? store.podsOn(nodeName).filter((pod) => !isFinished(pod)).length;
   }
 
-  private catchUp(): void {
+  private read(isWanted: (unread: UnreadChange) => boolean = () => true): void {
+    const left: UnreadChange[] = [];
     for (const unread of this.unread) {
-      const isNew = unread.change.kind === 'Pod' ? this.notePod(unread) : this.noteObject(unread.change);
-      if (isNew) this.knownMs = unread.atMs;
+      if (!isWanted(unread)) left.push(unread);
+      else if (unread.change.kind === 'Pod' ? this.notePod(unread) : this.noteObject(unread.change))
+        this.knownMs = Math.max(this.knownMs, unread.atMs);
     }
-    this.unread = [];
+    this.unread = left;
   }
 
   /** Leaves out the pod's name, so that a workload whose pods fail and are replaced for ever repeats itself. */

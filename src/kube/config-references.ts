@@ -78,7 +78,7 @@ export function keysOf(object: ConfigMap | Secret): string[] {
   return Object.keys({ ...data, ...binaryData, ...stringData });
 }
 
-/** A quick test that holds for replicas: two specs have the same references. */
-export function asksAlike(left: PodSpec, right: PodSpec): boolean {
+/** A quick test that holds for replicas: two specs share their containers and volumes. */
+export function sharesContents(left: PodSpec, right: PodSpec): boolean {
   return left.volumes === right.volumes && left.containers === right.containers && left.initContainers === right.initContainers;
 }

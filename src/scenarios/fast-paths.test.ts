@@ -86,7 +86,7 @@ function turnOffShortcuts(): void {
   const { observe } = Progress.prototype;
   vi.spyOn(Progress.prototype, 'observe').mockImplementation(function (this: Progress, change) {
     observe.call(this, change);
-    void this.lastMs;
+    this['read']();
   });
   vi.spyOn(SelectorIndex.prototype, 'near').mockImplementation(function (this: SelectorIndex<unknown>) {
     return [...this['filed'].keys()];

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../engine/cluster.js';
 import { ensure } from '../../kube/collections.js';
-import { asksAlike, configReferences, type ConfigReference } from '../../kube/config-references.js';
+import { sharesContents, configReferences, type ConfigReference } from '../../kube/config-references.js';
 import { REDACTED } from '../../kube/hidden.js';
 import { jsonAt, type Json } from '../../kube/json.js';
 import { isReady } from '../../kube/pods.js';
@@ -19,7 +19,7 @@ function keysInUse(objects: ObjectSet, namespace: string | null): ConfigReferenc
     objects
       .listIn('Pod', namespace)
       .filter(isReady)
-      .filter((pod, index, all) => index === 0 || !asksAlike(all[index - 1]!.spec, pod.spec))
+      .filter((pod, index, all) => index === 0 || !sharesContents(all[index - 1]!.spec, pod.spec))
       .flatMap(({ spec }) => configReferences(spec))
       .filter(({ key }) => key),
   );

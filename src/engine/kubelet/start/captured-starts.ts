@@ -1,5 +1,5 @@
 import { ensure, groupBy } from '../../../kube/collections.js';
-import { asksAlike, configReferences, type ConfigReference } from '../../../kube/config-references.js';
+import { sharesContents, configReferences, type ConfigReference } from '../../../kube/config-references.js';
 import { statusesOf } from '../../../kube/containers.js';
 import type { Pod } from '../../../kube/kinds/pod.js';
 import { isActive } from '../../../kube/pods.js';
@@ -50,7 +50,7 @@ function survey(objects: ObjectSet, namespace: string | undefined): CapturedStar
   for (const pod of objects.listIn('Pod', namespace)) {
     // One replica that runs tells all that the next would.
     if (isRunningWell(pod)) {
-      if (running && asksAlike(running.spec, pod.spec)) continue;
+      if (running && sharesContents(running.spec, pod.spec)) continue;
       running = pod;
     }
     const references = configReferences(pod.spec);

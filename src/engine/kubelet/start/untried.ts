@@ -1,4 +1,5 @@
 import { ensure } from '../../../kube/collections.js';
+import { sharesContents } from '../../../kube/config-references.js';
 import { holdsHidden } from '../../../kube/hidden.js';
 import { isImageReference } from '../../../kube/images.js';
 import { textAt } from '../../../kube/json.js';
@@ -118,7 +119,10 @@ function triedIn(objects: ObjectSet, namespace: string | undefined): ReadonlySet
       const specs = [
         ...objects.listIn('Pod', namespace).map(({ spec }) => spec),
         ...pasted.flatMap(({ spec }) => spec.template?.spec ?? []),
-      ];
+      ].filter((spec, index, all) => {
+        const last = all[index - 1];
+        return !last || !sharesContents(last, spec) || last.securityContext !== spec.securityContext;
+      });
       return new Set(
         specs.flatMap((spec) => [
           ...allContainers(spec)
