@@ -99,8 +99,7 @@ export class Progress {
     ) {
       return;
     }
-    if (this.unread.push(new UnreadChange(change, this.cluster.nowMs, neighbours)) >= MAX_UNREAD)
-      this.read();
+    if (this.unread.push(new UnreadChange(change, this.cluster.nowMs, neighbours)) >= MAX_UNREAD) this.read();
   }
 
   private neighboursOn(nodeName: string | undefined): number {

@@ -80,5 +80,9 @@ export function keysOf(object: ConfigMap | Secret): string[] {
 
 /** A quick test that holds for replicas: two specs share their containers and volumes. */
 export function sharesContents(left: PodSpec, right: PodSpec): boolean {
-  return left.volumes === right.volumes && left.containers === right.containers && left.initContainers === right.initContainers;
+  return (
+    left.volumes === right.volumes &&
+    left.containers === right.containers &&
+    left.initContainers === right.initContainers
+  );
 }

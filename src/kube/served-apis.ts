@@ -81,8 +81,10 @@ const APIS = [...apisIn(REMOVED, 'removedIn'), ...apisIn(ADDED, 'since')];
 
 /** The APIs that a release no longer serves, or does not yet. */
 export function unservedApis(version: KubeVersion, onlyKind?: string): ServedApi[] {
-  return APIS.filter(({ kind, since, removedIn }) =>
-    kind === (onlyKind ?? kind) && (removedIn ? isAtLeast(version, removedIn) : !isAtLeast(version, since!)),
+  return APIS.filter(
+    ({ kind, since, removedIn }) =>
+      kind === (onlyKind ?? kind) &&
+      (removedIn ? isAtLeast(version, removedIn) : !isAtLeast(version, since!)),
   );
 }
 

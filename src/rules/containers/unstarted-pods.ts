@@ -81,10 +81,12 @@ export function unstartedPods(cluster: Cluster): readonly UnstartedPod[] {
   const { store, snapshot } = cluster;
   const known = latest.get(cluster);
   if (known?.version === store.resourceVersion) return known.pods;
-  const unready = store.list('Pod').concat(unlistedPods(snapshot)).filter((pod) => !isReady(pod));
+  const unready = store
+    .list('Pod')
+    .concat(unlistedPods(snapshot))
+    .filter((pod) => !isReady(pod));
   const pods = unready.flatMap((pod) => {
-    if (!isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending'))
-      return [];
+    if (!isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending')) return [];
     const refused = refusedContainers(pod);
     const isWaiting =
       statusesOf(pod).length > 0 ? mayAwaitVolumes(pod) : BEFORE_START.test(printedStatusOf(pod));

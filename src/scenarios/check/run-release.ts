@@ -96,7 +96,9 @@ function makeNamespaces(run: Cluster, items: readonly Item[]): void {
 
 function hasNewImage({ store }: Cluster, { ref, object }: Item): boolean {
   const imagesOf = (workload: unknown): string =>
-    listAt(workload, 'spec', 'template', 'spec', 'containers').map(({ image }) => image).join();
+    listAt(workload, 'spec', 'template', 'spec', 'containers')
+      .map(({ image }) => image)
+      .join();
   return imagesOf(object) !== imagesOf(store.find(ref));
 }
 

@@ -15,13 +15,16 @@ function keysIn(manifest: Json): string[] {
 const uses = new WeakMap<ObjectSet, Map<string | null, ConfigReference[]>>();
 
 function keysInUse(objects: ObjectSet, namespace: string | null): ConfigReference[] {
-  return ensure(ensure(uses, objects, () => new Map()), namespace, () =>
-    objects
-      .listIn('Pod', namespace)
-      .filter(isReady)
-      .filter((pod, index, all) => index === 0 || !sharesContents(all[index - 1]!.spec, pod.spec))
-      .flatMap(({ spec }) => configReferences(spec))
-      .filter(({ key }) => key),
+  return ensure(
+    ensure(uses, objects, () => new Map()),
+    namespace,
+    () =>
+      objects
+        .listIn('Pod', namespace)
+        .filter(isReady)
+        .filter((pod, index, all) => index === 0 || !sharesContents(all[index - 1]!.spec, pod.spec))
+        .flatMap(({ spec }) => configReferences(spec))
+        .filter(({ key }) => key),
   );
 }
 

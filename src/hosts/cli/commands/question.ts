@@ -9,11 +9,11 @@ import { ask, type Question } from '../../../questions/question.js';
 import { FORMATS, renderJson } from '../../../report/render.js';
 import type { Simulation } from '../../../scenarios/simulation.js';
 import { addClusterFlags, host, type ClusterReader } from '../cluster-flags.js';
-import { tuneCompiler } from '../compiler.js';
 import { EXIT } from '../exit-codes.js';
 import { addExample } from '../help.js';
 import { emit, emitFirstScreen, note, print, type OutputFlags } from '../output.js';
 import { addFlags } from '../schema-flags.js';
+import { tuneForQuestion } from '../v8-settings.js';
 
 /** What only a command has: they say what becomes of an answer, and do not change it. */
 interface Flags extends Omit<OutputFlags, 'output'> {
@@ -109,7 +109,7 @@ export function defineQuestionCommand(command: Command, question: Question): voi
     const recipe = new Recipe(readCluster(sources ? command.args.slice(ownArguments) : []), host);
     const { output } = flags;
     const isWatched = output === 'text' && process.stdout.isTTY;
-    tuneCompiler();
+    tuneForQuestion();
     const answered = await ask(
       question,
       readInput(),
