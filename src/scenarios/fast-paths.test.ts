@@ -1,7 +1,8 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { createObject } from '../engine/api.js';
+import { createObject, deleteObject, deletePod, patchObject } from '../engine/api.js';
 import type { Cluster } from '../engine/cluster.js';
 import { DeploymentController } from '../engine/controllers/deployment/deployment.js';
+import { budgetsOver } from '../engine/controllers/disruption/disruption.js';
 import { ImagePlaces } from '../engine/kubelet/image-places.js';
 import { findImage } from '../engine/kubelet/image-store.js';
 import { Progress } from '../engine/progress.js';
@@ -12,8 +13,9 @@ import { NodeTable } from '../engine/scheduler/node-table.js';
 import { Scheduler } from '../engine/scheduler/scheduler.js';
 import type { Failure } from '../engine/scheduler/evaluation.js';
 import { settle } from '../engine/settle.js';
+import { refOf } from '../kube/reference.js';
 import { wholeOf } from '../kube/view.js';
-import { service, webhookConfiguration } from '../testing/admission-objects.js';
+import { boundPolicy, service, webhookConfiguration } from '../testing/admission-objects.js';
 import { limitRange, quota } from '../testing/limits.js';
 import { nodes, workload } from '../testing/objects.js';
 import { randomCluster } from '../testing/random-clusters.js';
@@ -161,4 +163,34 @@ it('admits a pod afresh in a fork whose admission has changed, and in that fork 
   };
   const limits = limitRange({ type: 'Container', default: { memory: '1Gi' } });
   expect([limitOfNewPod(), limitOfNewPod(limits), limitOfNewPod()]).toEqual([undefined, '1Gi', undefined]);
+});
+
+it("follows a policy's parameter of a custom kind, whatever another fork has admitted", () => {
+  const paramKind = { apiVersion: 'x.example/v1', kind: 'Gate' };
+  const policy = boundPolicy(
+    { paramKind, validations: [{ expression: 'params.spec.open' }] },
+    { paramRef: { name: 'gate', parameterNotFoundAction: 'Deny' } },
+  );
+  const gate = { ...paramKind, metadata: { name: 'gate' }, spec: { open: true } };
+  const start = running([...nodes(2), gate, ...policy], [workload('Deployment', 'web', { replicas: 2 })]);
+  const fork = start.fork();
+  const podsIf = (open: boolean) => {
+    patchObject(fork, refOf(gate), { spec: { open } });
+    settle(fork);
+    return fork.store.count('Pod');
+  };
+  podsIf(false);
+  deletePod(fork, fork.store.list('Pod')[0]);
+  expect([podsIf(false), podsIf(true)]).toEqual([1, 2]);
+});
+
+it('keeps the last budget of a cluster when a fork deletes it', () => {
+  const start = recaptured(
+    running(nodes(2), [workload('Deployment', 'web'), budget('web', 'web', { minAvailable: 1 })]),
+  );
+  start.start();
+  const fork = start.fork();
+  const [pod] = start.store.list('Pod');
+  deleteObject(fork, refOf(start.store.list('PodDisruptionBudget')[0]));
+  expect([budgetsOver(fork, pod).length, budgetsOver(start, pod).length]).toEqual([0, 1]);
 });

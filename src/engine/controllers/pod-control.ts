@@ -5,11 +5,12 @@ import { refOf, type ObjectRef } from '../../kube/reference.js';
 import { MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import type { KubeObject } from '../../kube/views/meta.js';
 import { ADMISSION_KINDS, recheck } from '../admission/chain.js';
+import { onParamChange } from '../admission/policies/params.js';
 import { readRefusal } from '../admission/recorded-refusal.js';
 import { AdmissionError, refusalIn, tryAdmitting, type Refusal } from '../admission/refusal.js';
 import { deletePod } from '../api.js';
 import type { Task } from '../core/agenda.js';
-import type { Cluster, Reliance } from '../core/cluster.js';
+import { Reliance, type Cluster } from '../core/cluster.js';
 import type { Component } from '../core/component.js';
 import { RefusedOwners } from './refused-owners.js';
 import { sameTemplate } from './templates.js';
@@ -66,6 +67,7 @@ export class PodControl implements Component {
   ) {
     this.backoffs = new Map(parent?.backoffs);
     this.admittedAlike = parent?.admittedAlike ?? new Map();
+    onParamChange(cluster, () => this.observe());
   }
 
   start(): void {}
@@ -133,12 +135,9 @@ export class PodControl implements Component {
       this.cluster.needs.miss({ kind: 'ResourceQuota', namespace, name: subject?.name });
     const prototype =
       this.takeOver(key, owner) ??
-      this.attempt(owner, retry, complaintAbout(owner, podName), () => {
-        const { result, reliance } = this.cluster.withReliance(() =>
-          renamed(name, podName ?? `${name}-`, make),
-        );
-        return { owner, pod: result, reliance };
-      });
+      this.attempt(owner, retry, complaintAbout(owner, podName), () =>
+        this.admitted(owner, () => renamed(name, podName ?? `${name}-`, make)),
+      );
     if (!prototype) return undefined;
     this.prototypes.set(key, prototype);
     this.admittedAlike.set(key, prototype);
@@ -179,15 +178,26 @@ export class PodControl implements Component {
     this.backoffs.set(key, { delayMs, untilMs: nowMs + delayMs });
   }
 
+  private admitted(owner: PodOwner, make: () => Pod): Prototype {
+    const reliance = new Reliance();
+    try {
+      return { owner, pod: this.cluster.notingIn(reliance, make), reliance };
+    } finally {
+      this.cluster.relyOn(reliance);
+    }
+  }
+
   /** What another fork admitted for the very same template, if it would get in here too. */
   private takeOver(key: string, { metadata, spec }: PodOwner): Prototype | undefined {
     const known = this.admittedAlike.get(key);
     if (!known || known.owner.metadata.uid !== metadata.uid || known.owner.spec.template !== spec.template)
       return undefined;
-    this.cluster.relyOn(known.reliance);
-    if (tryAdmitting(() => recheck(this.cluster, known.pod)).refusal) return undefined;
+    const { cluster } = this;
+    if (tryAdmitting(() => cluster.notingIn(new Reliance(), () => recheck(cluster, known.pod))).refusal)
+      return undefined;
+    cluster.relyOn(known.reliance);
     // Admission draws one, and a run must not depend on which fork came first.
-    this.cluster.random.uid();
+    cluster.random.uid();
     return known;
   }
 

@@ -6,6 +6,7 @@ import { spaced } from '../../kube/memo.js';
 import { keyOf } from '../../kube/reference.js';
 import type { KubeObject } from '../../kube/views/meta.js';
 import { ADMISSION_KINDS, isSuperseded, recheck } from '../admission/chain.js';
+import { onParamChange } from '../admission/policies/params.js';
 import { tryAdmitting, type Refusal } from '../admission/refusal.js';
 import type { Task } from '../core/agenda.js';
 import type { Cluster } from '../core/cluster.js';
@@ -46,6 +47,7 @@ export class RefusedOwners implements Component {
     parent?: RefusedOwners,
   ) {
     for (const entry of parent?.entries.values() ?? []) this.keep(entry);
+    onParamChange(cluster, () => this.reconsider(undefined));
   }
 
   start(): void {
@@ -62,8 +64,11 @@ export class RefusedOwners implements Component {
     // A controller backs off further with each refusal, so the one that was refused last is the first to try again.
     for (const id of [...(this.waiting.get(spaced(kind, namespace ?? '')) ?? [])].reverse())
       this.cluster.markDirty(RefusedOwners, id);
-    if (!ADMISSION_KINDS.includes(kind)) return;
-    const scope = kind === 'Namespace' ? name : namespace;
+    if (ADMISSION_KINDS.includes(kind)) this.reconsider(kind === 'Namespace' ? name : namespace);
+  }
+
+  /** Admission has changed, in one namespace or in all. */
+  private reconsider(scope: string | undefined): void {
     for (const [id, entry] of this.entries) {
       const concerns =
         scope === undefined ||

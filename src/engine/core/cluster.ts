@@ -33,9 +33,14 @@ export interface Assumption {
 }
 
 /** What a piece of work looked up and took for granted. */
-export interface Reliance {
+export class Reliance {
   readonly needs: Needs;
   readonly assumed: Map<string, Assumption>;
+
+  constructor(parent?: Reliance) {
+    this.needs = parent?.needs.fork() ?? new Needs();
+    this.assumed = new Map(parent?.assumed);
+  }
 }
 
 interface RunLimits {
@@ -90,10 +95,7 @@ export class Cluster {
     this.store = new Store(parent?.store ?? snapshot.objects);
     this.random = parent?.random.fork() ?? new Random(settings.options.seed ?? 1);
     this.shufflesPods = parent?.shufflesPods ?? false;
-    this.reliance = {
-      needs: parent?.needs.fork() ?? new Needs(),
-      assumed: new Map(parent?.reliance.assumed),
-    };
+    this.reliance = new Reliance(parent?.reliance);
     this.agenda = parent?.agenda.fork() ?? new Agenda();
     this.clockMs = parent?.clockMs ?? snapshot.capturedAtMs ?? UNDATED_START_MS;
     for (const each of parent?.observers ?? [])
@@ -198,15 +200,14 @@ export class Cluster {
     if (!known || known.check !== check) assumed.set(text, check === undefined ? { text } : { text, check });
   }
 
-  /** For work whose result other forks will use: each of them must `relyOn` what it rests on. */
-  withReliance<T>(work: () => T): { readonly result: T; readonly reliance: Reliance } {
+  /** What `work` looks up and assumes goes into `reliance` alone. Whoever uses its result must `relyOn` that. */
+  notingIn<T>(reliance: Reliance, work: () => T): T {
     const outer = this.reliance;
-    const reliance = (this.reliance = { needs: new Needs(), assumed: new Map() });
+    this.reliance = reliance;
     try {
-      return { result: work(), reliance };
+      return work();
     } finally {
       this.reliance = outer;
-      this.relyOn(reliance);
     }
   }
 

@@ -40,3 +40,13 @@ export function paramsOf(
     ? { error: 'no params found for policy binding with `Deny` parameterNotFoundAction' }
     : { objects };
 }
+
+/** A policy may take its parameters from any kind, so no list of watches has them all. */
+export function onParamChange({ store }: Cluster, listener: () => void): void {
+  const isOf = (kind: string, { spec: { paramKind } }: AdmissionPolicy): boolean =>
+    !!paramKind && kindKeyOf(paramKind) === kind;
+  store.subscribe(({ kind }) => {
+    if (kind === 'Pod' || store.count('ValidatingAdmissionPolicy') === 0) return;
+    if (store.some('ValidatingAdmissionPolicy', (policy) => isOf(kind, policy))) listener();
+  });
+}

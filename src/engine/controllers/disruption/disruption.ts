@@ -64,7 +64,7 @@ export class DisruptionController implements Component {
 
   observe({ kind, key, before, after }: Change): void {
     const { cluster } = this;
-    if (cluster.store.count('PodDisruptionBudget') === 0 && this.ledgers.size === 0) return;
+    if (kind !== 'PodDisruptionBudget' && cluster.store.count('PodDisruptionBudget') === 0) return;
     if (kind === 'Pod') return this.observePod(before as Pod | undefined, after as Pod | undefined);
     const old = before as ReplicaSet | undefined;
     const next = after as ReplicaSet | undefined;
