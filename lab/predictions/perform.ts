@@ -1,3 +1,5 @@
+import type { Json, Manifest } from '../api-client.js';
+import { waitFor } from '../processes.js';
 import { drain, upgradeNode } from '../real-cluster/drain.js';
 import type { MirroredKind } from '../real-cluster/mirror.js';
 import type { RealCluster } from '../real-cluster/real-cluster.js';
@@ -39,6 +41,9 @@ async function rollOut(
     : stall(JSON.stringify({ ...current.status, conditions: undefined }));
 }
 
+/** The scheduler tries a pod again after five minutes, and looks for such pods every 30 seconds. */
+const FLUSH_MS = 360_000;
+
 async function upgrade(cluster: RealCluster, { nodes }: Trial): Promise<Failure> {
   const masters = nodes.filter(({ metadata }) => CONTROL_PLANE in metadata.labels);
   for (const { metadata } of new Set([...masters, ...nodes])) {
@@ -58,12 +63,31 @@ async function replacePool(cluster: RealCluster, { pool, surge }: Replacement): 
   return undefined;
 }
 
+/** The scheduler turned it away for its affinity to its own kind, and none of those is left on a node. */
+function awaitsFlush({ mirror }: RealCluster, { metadata, spec, status }: Manifest): boolean {
+  const app = metadata.labels?.app;
+  const terms: Json[] = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const isKin = (other: Manifest): boolean =>
+    other.spec.nodeName && other.metadata.namespace === metadata.namespace && other.metadata.labels?.app === app;
+  return (
+    !spec.nodeName &&
+    JSON.stringify(status.conditions ?? []).includes("didn't match pod affinity rules") &&
+    terms.every((term) => term.labelSelector?.matchLabels?.app === app) &&
+    !mirror.list('Pod').some(isKin)
+  );
+}
+
 /** Judges whatever `act` does to the cluster. */
 export async function outcomeOf(cluster: RealCluster, act: () => Promise<Failure>): Promise<RealOutcome> {
   const before = standingOf(cluster.mirror);
   const failure = await act();
   if (failure?.outcome === 'refused') return failure;
   await cluster.rest();
+  const isStale = (): boolean => cluster.mirror.list('Pod').some((pod) => awaitsFlush(cluster, pod));
+  if (isStale()) {
+    await waitFor('the scheduler to try its pods again', () => !isStale(), { timeoutMs: FLUSH_MS });
+    await cluster.rest();
+  }
   const lost = losses(before, standingOf(cluster.mirror));
   const why = [failure?.why ?? [], lost, complaintsIn(cluster.mirror)].flat().join('\n');
   return { outcome: failure?.outcome ?? (lost.length > 0 ? 'degraded' : 'completed'), why };

@@ -157,6 +157,8 @@ const BEHAVIOUR = {
   tolerationsMayCompare: from('1.35'),
   zoneInScheduleRefused: from('1.29'),
   claimsRecoverFromExpansion: from('1.32'),
+  /** A waiting pod is tried again only on the events that its plugins ask for. */
+  queueingHints: from('1.32'),
   statefulSetServiceChecked: from('1.33'),
   statefulSetPodsChecked: from('1.34'),
   statefulSetMutableFields: history(['replicas', 'template', 'updateStrategy'], {

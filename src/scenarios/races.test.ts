@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { node, workload } from '../testing/objects.js';
-import { running } from '../testing/running.js';
+import { budget, running } from '../testing/running.js';
 import { simulateDrain } from './drain/drain.js';
 import { inSeveralOrders } from './races.js';
 import { simulateUpgrade } from './upgrade/upgrade.js';
@@ -55,4 +55,30 @@ test('a run in which a pod waits for room is made in more orders than one in whi
     return runs;
   };
   expect([runsOnto('4'), runsOnto('2')]).toEqual([8, 32]);
+});
+
+test("a drain is run with either pod getting a budget's one disruption first", () => {
+  const sized = (name, cpu) => workload('Deployment', name, { replicas: 1 }, { requests: { cpu }, labels: { tier: 'app' } });
+  const shared = budget('tier', 'none', { maxUnavailable: 1, selector: { matchLabels: { tier: 'app' } } });
+  const cluster = running([node('node-1', { cpu: '64' }), node('spare', { cpu: '2' })], [sized('large', '3'), sized('small', '1'), shared]);
+  const outcomes = new Set();
+  inSeveralOrders(cluster, (each) => {
+    const result = simulateDrain(each, { nodes: ['node-1'] });
+    outcomes.add(result.outcome);
+    return result;
+  }, () => true);
+  expect(outcomes).toEqual(new Set(['stalled', 'degraded']));
+});
+
+test.each([
+  ['1.30.3', 12],
+  ['1.34.3', 310],
+])('on %s, pods that must stay together are down for %i s when their only node is drained', (kubernetesVersion, seconds) => {
+  const near = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
+  const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [near] } };
+  const durations = { podStopMs: 2000, podStartMs: 10_000 };
+  const cluster = running([node('node-1'), node('node-2')], [workload('Deployment', 'web', { replicas: 2 }, { spec: { affinity } })], { kubernetesVersion, durations });
+  const { outcome, availability } = simulateDrain(cluster, { nodes: [cluster.store.list('Pod')[0].spec.nodeName] });
+  expect(outcome).toBe('completed');
+  expect(availability[0].secondsDown).toBeCloseTo(seconds, -1);
 });

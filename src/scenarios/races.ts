@@ -55,7 +55,7 @@ export function* otherOrders(
 export function describeRace(failures: number, runs: number): string {
   return (
     `${failures} of ${runs} runs failed. They differ only in what a real cluster leaves to chance: ` +
-    'which pod is placed first, and on which of equal nodes. More room would settle it.'
+    'which pod is evicted or placed first, and on which of equal nodes. More room would settle it.'
   );
 }
 

@@ -69,7 +69,7 @@ export type ComponentType<T extends Component = any> = Identified & Forkable<T>;
 export class Cluster {
   readonly store: Store;
   readonly random: Random;
-  /** Whether the scheduler takes pods of one priority in a random order, and not as they came. Forks inherit it. */
+  /** Whether pods that come together are scheduled, or evicted, in a random order. Forks inherit it. */
   shufflesPods: boolean;
   /** What happened since this cluster was made or forked. */
   readonly trace: TraceEvent[] = [];

@@ -9,7 +9,7 @@ import {
   unschedulableCondition,
 } from '../../kube/pods.js';
 import { keyOf, refOf } from '../../kube/reference.js';
-import { SECOND_MS } from '../../kube/time.js';
+import { MINUTE_MS, SECOND_MS } from '../../kube/time.js';
 import type { Node, Pod } from '../../kube/types.js';
 import { disruptPod } from '../controllers/disruption/eviction.js';
 import type { Cluster } from '../core/cluster.js';
@@ -23,20 +23,32 @@ import type { Failure } from './evaluation.js';
 
 const INITIAL_BACKOFF_MS = SECOND_MS;
 const MAX_BACKOFF_MS = 10 * SECOND_MS;
+/** After this long, a pod is tried again though nothing has woken it. */
+const FLUSH_MS = 5 * MINUTE_MS;
 const QUEUE_KEY = 'queue';
+const FLUSH_KEY = 'flush';
 /** A pod that these rejected may fit once another pod arrives or changes its labels. */
 const POD_SENSITIVE_PLUGINS = ['InterPodAffinity', 'PodTopologySpread'];
+/** The others that ask to hear of a pod's deletion. */
+const ROOM_PLUGINS = ['NodeResourcesFit', 'NodePorts', 'PodTopologySpread', 'VolumeRestrictions', 'NodeVolumeLimits'];
 
 /** A pod that found no node, and waits for the cluster to change. */
 interface Parked {
   readonly failures: number;
   readonly retryAtMs: number;
   readonly wakesOnArrivals: boolean;
+  /** Set if no deletion wakes it: when it is next tried for having waited long. */
+  readonly flushAtMs?: number;
   /** Set if only this node can ever take it. */
   readonly onlyNode: string | undefined;
 }
 
 const AS_CAPTURED: Parked = { failures: 0, retryAtMs: 0, wakesOnArrivals: true, onlyNode: undefined };
+
+/** A pod that must stay near its own kind may go anywhere once the others are gone, but no queueing hint tells it. */
+function missesDeletions({ message, plugins }: Failure): boolean {
+  return plugins.has('InterPodAffinity') && !message.includes('anti-affinity') && !ROOM_PLUGINS.some((plugin) => plugins.has(plugin));
+}
 
 function nodeMayFitMore(before: Node | undefined, after: Node | undefined): boolean {
   const facts = (node: Node | undefined): unknown =>
@@ -97,8 +109,9 @@ export class SchedulingQueue implements Component {
       this.retryAll();
   }
 
-  reconcile(): void {
+  reconcile(task: string): void {
     const { cluster } = this;
+    if (task !== QUEUE_KEY) return this.wake(({ flushAtMs = Infinity }) => flushAtMs <= cluster.nowMs);
     const due: Pod[] = [];
     let nextMs = Infinity;
     for (const key of this.active) {
@@ -130,10 +143,15 @@ export class SchedulingQueue implements Component {
     const [from, to] = [holds(before), holds(after)];
     const resized = from === to && before?.spec.containers !== after?.spec.containers;
     if (from && (from !== to || resized)) {
-      this.wake(({ onlyNode, wakesOnArrivals }) => wakesOnArrivals || (onlyNode ?? from) === from);
+      this.wake((parked) => !this.awaitsFlush(parked) && (parked.wakesOnArrivals || (parked.onlyNode ?? from) === from));
     } else if (to && (before?.spec.nodeName !== after?.spec.nodeName || !sameVisibility(before, after))) {
       this.wake(({ wakesOnArrivals }) => wakesOnArrivals);
     }
+  }
+
+  private awaitsFlush({ flushAtMs }: Parked): boolean {
+    if (flushAtMs !== undefined) this.cluster.wakeAt(SchedulingQueue, `${FLUSH_KEY} ${flushAtMs}`, flushAtMs);
+    return flushAtMs !== undefined;
   }
 
   private activate(key: string): void {
@@ -164,7 +182,8 @@ export class SchedulingQueue implements Component {
     else this.park(pod, choice);
   }
 
-  private park(pod: Pod, { message, candidates, plugins }: Failure): void {
+  private park(pod: Pod, failure: Failure): void {
+    const { message, candidates, plugins } = failure;
     const { cluster } = this;
     this.sleepers = undefined;
     const failures = (this.parked.get(keyOf(pod))?.failures ?? 0) + 1;
@@ -172,6 +191,7 @@ export class SchedulingQueue implements Component {
       failures,
       retryAtMs: cluster.nowMs + Math.min(MAX_BACKOFF_MS, INITIAL_BACKOFF_MS * 2 ** (failures - 1)),
       wakesOnArrivals: POD_SENSITIVE_PLUGINS.some((plugin) => plugins.has(plugin)),
+      flushAtMs: cluster.behaviour.queueingHints && missesDeletions(failure) ? cluster.nowMs + FLUSH_MS : undefined,
       onlyNode: pinnedNode(pod.spec),
     });
     const candidate = candidates.length > 0 ? cluster.random.pick(candidates) : undefined;

@@ -23,7 +23,9 @@ import { failureOf, injectedKey, makerOf, suppliedKey } from './makers.js';
 export type Presence =
   | { readonly is: 'there' | 'no-object' | 'no-key' }
   /** The source does not show it. `isNew`: no captured pod asks for it either. */
-  | { readonly is: 'unlisted' | 'keys-unlisted'; readonly isNew: boolean }
+  | { readonly is: 'unlisted'; readonly isNew: boolean }
+  /** The object is there, and no pod has started with this key. */
+  | { readonly is: 'keys-unlisted' }
   | { readonly is: 'to-be-made'; readonly maker: KubeObject }
   /** The run brought an operator's object or a Job, and what those make is not known. */
   | { readonly is: 'may-be-made' }
@@ -89,15 +91,15 @@ function keyPresence(cluster: Cluster, reference: ConfigReference, object: Confi
   // A capture hides the name of a key that looks like a credential.
   const mayBeHidden = [key, ...keysOf(object)].some((each) => each.includes(REDACTED));
   if (showsKeys(object) && !mayBeHidden) return { is: 'no-key' };
-  const { used, wanted, lacked } = capturedStarts(cluster.snapshot.objects, object.metadata.namespace);
+  const { used, lacked } = capturedStarts(cluster.snapshot.objects, object.metadata.namespace);
   const id = configId(reference, key);
   if (lacked.has(id)) return { is: 'no-key' };
   // A change that gives other keys may have dropped this one, unless it adds the key that a pod was waiting for.
   const given = keysOf(object);
   const isRewritten = given.length > 0 && cluster.snapshot.objects.current(object) !== object;
   if (isRewritten && !given.some((each) => lacked.has(configId(reference, each))))
-    return { is: 'keys-unlisted', isNew: true };
-  return used.has(id) ? THERE : { is: 'keys-unlisted', isNew: !wanted.has(id) };
+    return { is: 'keys-unlisted' };
+  return used.has(id) ? THERE : { is: 'keys-unlisted' };
 }
 
 function lookUp(cluster: Cluster, reference: ConfigReference, namespace: string | undefined): Presence {
@@ -114,7 +116,7 @@ function lookUp(cluster: Cluster, reference: ConfigReference, namespace: string 
   if (key !== undefined && lacked.has(keyId)) return { is: 'no-key' };
   const isDenied = wasDeleted || lacked.has(id);
   if (!isDenied && used.has(id) && !isFullList(snapshot, kind, namespace))
-    return used.has(keyId) ? THERE : { is: 'keys-unlisted', isNew: !wanted.has(keyId) };
+    return used.has(keyId) ? THERE : wanted.has(keyId) ? { is: 'unlisted', isNew: false } : { is: 'keys-unlisted' };
 
   const maker = makerOf(store, reference, namespace);
   // One that the cluster already had, while a pod was waiting for what it makes, is not doing its work.
