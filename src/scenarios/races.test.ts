@@ -1,8 +1,12 @@
 import { expect, test } from 'vitest';
-import { node, workload } from '../testing/objects.js';
+import { applyObject } from '../engine/apply.js';
+import { refTo } from '../kube/reference.js';
+import { autoscaler } from '../testing/jobs.js';
+import { node, nodes, workload } from '../testing/objects.js';
 import { budget, running } from '../testing/running.js';
 import { simulateDrain } from './drain/drain.js';
 import { inSeveralOrders } from './races.js';
+import { simulateRollout } from './rollout/rollout.js';
 import { simulateUpgrade } from './upgrade/upgrade.js';
 
 /** Both pods start on node-1, which is by far the emptiest. */
@@ -81,4 +85,12 @@ test.each([
   const { outcome, availability } = simulateDrain(cluster, { nodes: [cluster.store.list('Pod')[0].spec.nodeName] });
   expect(outcome).toBe('completed');
   expect(availability[0].secondsDown).toBeCloseTo(seconds, -1);
+});
+
+test('a rollout is inconclusive if it has room only until its autoscaler puts a dropped replica back', () => {
+  const web = (replicas, image) => workload('Deployment', 'web', { replicas }, { image, requests: { cpu: '2' } });
+  const cluster = running([...nodes(2, { cpu: '3' }), autoscaler('web', 2, 5)], [web(2, 'app:1')]);
+  applyObject(cluster, web(1, 'app:2'));
+  const roll = (each) => simulateRollout(each, { workload: refTo('Deployment', 'web', 'default') });
+  expect([roll(cluster).outcome, inSeveralOrders(cluster, roll).outcome]).toEqual(['stalled', 'inconclusive']);
 });

@@ -15,6 +15,7 @@ import { demandOn } from './demand.js';
 type Scalable = ViewOf<KindWith<'scales'>>;
 
 const KIND = 'HorizontalPodAutoscaler';
+const SYNC_SECONDS = 15;
 const DEFAULT_STABILIZATION_SECONDS = 300;
 
 export function scaleTargetOf({ metadata, spec }: HorizontalPodAutoscaler): ObjectRef {
@@ -60,12 +61,15 @@ export class Autoscaler implements Component {
   readonly watches = [KIND, ...kindsWith('scales')];
   /** By autoscaler key: since when its workload has had more replicas than the load calls for. */
   private readonly surplusSinceMs: Map<string, number>;
+  /** The autoscalers whose first look has been put off. */
+  private readonly delayed: Set<string>;
 
   constructor(
     private readonly cluster: Cluster,
     parent?: Autoscaler,
   ) {
     this.surplusSinceMs = new Map(parent?.surplusSinceMs);
+    this.delayed = new Set(parent?.delayed);
   }
 
   start(): void {}
@@ -84,6 +88,11 @@ export class Autoscaler implements Component {
 
   reconcile(key: string): void {
     const { cluster } = this;
+    // How far a rollout gets before its autoscaler next looks is left to chance.
+    if (cluster.shufflesPods && !this.delayed.has(key)) {
+      this.delayed.add(key);
+      return cluster.wakeAt(Autoscaler, key, cluster.nowMs + cluster.random.below(SYNC_SECONDS) * SECOND_MS);
+    }
     const sinceMs = this.surplusSinceMs.get(key) ?? cluster.nowMs;
     this.surplusSinceMs.delete(key);
     cluster.cancelWake(Autoscaler, key);

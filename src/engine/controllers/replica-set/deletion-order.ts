@@ -31,13 +31,13 @@ export function inDeletionOrder(cluster: Cluster, pods: readonly Pod[], related:
     -Math.max(0, ...(pod.status.containerStatuses ?? []).map(({ restartCount = 0 }) => restartCount)),
     age(createdAtMs(pod)),
   ];
-  return pods
+  // Upstream leaves ties to the pods' random UIDs.
+  const tied = cluster.shufflesPods ? cluster.random.shuffled(pods) : pods.toSorted((left, right) => compareText(left.metadata.name, right.metadata.name));
+  return tied
     .map((pod) => ({ pod, rank: rankOf(pod) }))
     .sort((left, right) => {
       const first = left.rank.findIndex((value, index) => value !== right.rank[index]);
-      return first < 0
-        ? compareText(left.pod.metadata.name, right.pod.metadata.name)
-        : left.rank[first]! - right.rank[first]!;
+      return first < 0 ? 0 : left.rank[first]! - right.rank[first]!;
     })
     .map(({ pod }) => pod);
 }
