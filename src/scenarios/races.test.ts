@@ -1,11 +1,12 @@
 import { expect, test } from 'vitest';
 import { applyObject } from '../engine/apply.js';
 import { refTo } from '../kube/reference.js';
+import { toView } from '../kube/view.js';
 import { autoscaler } from '../testing/jobs.js';
-import { node, nodes, workload } from '../testing/objects.js';
+import { node, nodes, pod, workload } from '../testing/objects.js';
 import { budget, running } from '../testing/running.js';
 import { simulateDrain } from './drain/drain.js';
-import { inSeveralOrders } from './races.js';
+import { inSeveralOrders, otherOrders } from './races.js';
 import { simulateRollout } from './rollout/rollout.js';
 import { simulateUpgrade } from './upgrade/upgrade.js';
 
@@ -93,4 +94,12 @@ test('a rollout is inconclusive if it has room only until its autoscaler puts a 
   applyObject(cluster, web(1, 'app:2'));
   const roll = (each) => simulateRollout(each, { workload: refTo('Deployment', 'web', 'default') });
   expect([roll(cluster).outcome, inSeveralOrders(cluster, roll).outcome]).toEqual(['stalled', 'inconclusive']);
+});
+
+test('of two pods that started in the same second, either is preempted in some order', () => {
+  const tenant = (name) => pod(name, { on: 'node-1', requests: { cpu: '2' } });
+  const cluster = running([node('node-1', { cpu: '4' }), tenant('a'), tenant('b')]);
+  const urgent = toView(pod('urgent', { requests: { cpu: '2' }, spec: { priority: 100 } }));
+  const victims = Array.from(otherOrders(cluster, 1, 7), (fork) => fork.scheduler.judge(urgent).failure.candidates[0].victims[0].metadata.name);
+  expect(new Set(victims)).toEqual(new Set(['a', 'b']));
 });
