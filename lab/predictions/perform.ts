@@ -68,7 +68,9 @@ function awaitsFlush({ mirror }: RealCluster, { metadata, spec, status }: Manife
   const app = metadata.labels?.app;
   const terms: Json[] = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   const isKin = (other: Manifest): boolean =>
-    other.spec.nodeName && other.metadata.namespace === metadata.namespace && other.metadata.labels?.app === app;
+    other.spec.nodeName &&
+    other.metadata.namespace === metadata.namespace &&
+    other.metadata.labels?.app === app;
   return (
     !spec.nodeName &&
     JSON.stringify(status.conditions ?? []).includes("didn't match pod affinity rules") &&

@@ -63,43 +63,67 @@ test('a run in which a pod waits for room is made in more orders than one in whi
 });
 
 test("a drain is run with either pod getting a budget's one disruption first", () => {
-  const sized = (name, cpu) => workload('Deployment', name, { replicas: 1 }, { requests: { cpu }, labels: { tier: 'app' } });
+  const sized = (name, cpu) =>
+    workload('Deployment', name, { replicas: 1 }, { requests: { cpu }, labels: { tier: 'app' } });
   const shared = budget('tier', 'none', { maxUnavailable: 1, selector: { matchLabels: { tier: 'app' } } });
-  const cluster = running([node('node-1', { cpu: '64' }), node('spare', { cpu: '2' })], [sized('large', '3'), sized('small', '1'), shared]);
+  const cluster = running(
+    [node('node-1', { cpu: '64' }), node('spare', { cpu: '2' })],
+    [sized('large', '3'), sized('small', '1'), shared],
+  );
   const outcomes = new Set();
-  inSeveralOrders(cluster, (each) => {
-    const result = simulateDrain(each, { nodes: ['node-1'] });
-    outcomes.add(result.outcome);
-    return result;
-  }, () => true);
+  inSeveralOrders(
+    cluster,
+    (each) => {
+      const result = simulateDrain(each, { nodes: ['node-1'] });
+      outcomes.add(result.outcome);
+      return result;
+    },
+    () => true,
+  );
   expect(outcomes).toEqual(new Set(['stalled', 'degraded']));
 });
 
 test.each([
   ['1.30.3', 12],
   ['1.34.3', 310],
-])('on %s, pods that must stay together are down for %i s when their only node is drained', (kubernetesVersion, seconds) => {
-  const near = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
-  const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [near] } };
-  const durations = { podStopMs: 2000, podStartMs: 10_000 };
-  const cluster = running([node('node-1'), node('node-2')], [workload('Deployment', 'web', { replicas: 2 }, { spec: { affinity } })], { kubernetesVersion, durations });
-  const { outcome, availability } = simulateDrain(cluster, { nodes: [cluster.store.list('Pod')[0].spec.nodeName] });
-  expect(outcome).toBe('completed');
-  expect(availability[0].secondsDown).toBeCloseTo(seconds, -1);
-});
+])(
+  'on %s, pods that must stay together are down for %i s when their only node is drained',
+  (kubernetesVersion, seconds) => {
+    const near = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
+    const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [near] } };
+    const durations = { podStopMs: 2000, podStartMs: 10_000 };
+    const cluster = running(
+      [node('node-1'), node('node-2')],
+      [workload('Deployment', 'web', { replicas: 2 }, { spec: { affinity } })],
+      { kubernetesVersion, durations },
+    );
+    const { outcome, availability } = simulateDrain(cluster, {
+      nodes: [cluster.store.list('Pod')[0].spec.nodeName],
+    });
+    expect(outcome).toBe('completed');
+    expect(availability[0].secondsDown).toBeCloseTo(seconds, -1);
+  },
+);
 
 test('a rollout is inconclusive if it has room only until its autoscaler puts a dropped replica back', () => {
-  const web = (replicas, image) => workload('Deployment', 'web', { replicas }, { image, requests: { cpu: '2' } });
+  const web = (replicas, image) =>
+    workload('Deployment', 'web', { replicas }, { image, requests: { cpu: '2' } });
   const cluster = running([...nodes(2, { cpu: '3' }), autoscaler('web', 2, 5)], [web(2, 'app:1')]);
   applyObject(cluster, web(1, 'app:2'));
   const roll = (each) => simulateRollout(each, { workload: refTo('Deployment', 'web', 'default') });
-  expect([roll(cluster).outcome, inSeveralOrders(cluster, roll).outcome]).toEqual(['stalled', 'inconclusive']);
+  expect([roll(cluster).outcome, inSeveralOrders(cluster, roll).outcome]).toEqual([
+    'stalled',
+    'inconclusive',
+  ]);
 });
 
 test('of two pods that started in the same second, either is preempted in some order', () => {
   const tenant = (name) => pod(name, { on: 'node-1', requests: { cpu: '2' } });
   const cluster = running([node('node-1', { cpu: '4' }), tenant('a'), tenant('b')]);
   const urgent = toView(pod('urgent', { requests: { cpu: '2' }, spec: { priority: 100 } }));
-  const victims = Array.from(otherOrders(cluster, 1, 7), (fork) => fork.scheduler.judge(urgent).failure.candidates[0].victims[0].metadata.name);
+  const victims = Array.from(
+    otherOrders(cluster, 1, 7),
+    (fork) => fork.scheduler.judge(urgent).failure.candidates[0].victims[0].metadata.name,
+  );
   expect(new Set(victims)).toEqual(new Set(['a', 'b']));
 });

@@ -47,7 +47,7 @@ export function* otherOrders(
   for (let rerun = 1; rerun <= reruns; rerun++) {
     const fork = start.fork();
     fork.random.skip(rerun);
-    fork.shufflesPods = true;
+    fork.takesChances = true;
     yield fork;
   }
 }

@@ -1,7 +1,7 @@
 import { ensure } from '../../kube/collections.js';
 import { checkMemory, checkRunSize } from '../../kube/limits.js';
 import type { ObjectRef } from '../../kube/reference.js';
-import { checkClock, formatTimestamp } from '../../kube/time.js';
+import { checkClock, formatTimestamp, SECOND_MS } from '../../kube/time.js';
 import type { Behaviour } from '../../kube/versions.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import { Agenda } from './agenda.js';
@@ -69,8 +69,8 @@ export type ComponentType<T extends Component = any> = Identified & Forkable<T>;
 export class Cluster {
   readonly store: Store;
   readonly random: Random;
-  /** Whether pods that come together are scheduled, or evicted, in a random order. Forks inherit it. */
-  shufflesPods: boolean;
+  /** Whether what a real cluster leaves to chance is drawn at random, such as the order of pods that come together. Forks inherit it. */
+  takesChances: boolean;
   /** What happened since this cluster was made or forked. */
   readonly trace: TraceEvent[] = [];
   /** A long run can take note of each event as it comes, and keep in the trace only those that it returns true for. */
@@ -94,7 +94,7 @@ export class Cluster {
   ) {
     this.store = new Store(parent?.store ?? snapshot.objects);
     this.random = parent?.random.fork() ?? new Random(settings.options.seed ?? 1);
-    this.shufflesPods = parent?.shufflesPods ?? false;
+    this.takesChances = parent?.takesChances ?? false;
     this.reliance = new Reliance(parent?.reliance);
     this.agenda = parent?.agenda.fork() ?? new Agenda();
     this.clockMs = parent?.clockMs ?? snapshot.capturedAtMs ?? UNDATED_START_MS;
@@ -173,6 +173,11 @@ export class Cluster {
     const built = new type(this);
     this.observers.push(built);
     return built;
+  }
+
+  /** A wait that is left to chance, in whole seconds up to `mostMs`. None unless the run `takesChances`. */
+  jitterMs(mostMs: number): number {
+    return this.takesChances ? SECOND_MS * this.random.below(mostMs / SECOND_MS + 1) : 0;
   }
 
   markDirty(type: Identified, key: string): void {

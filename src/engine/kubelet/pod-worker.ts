@@ -1,6 +1,6 @@
 import { allContainers, isFinished, isSidecar, isReady, isTerminating } from '../../kube/pods.js';
 import { keyOf, refOf } from '../../kube/reference.js';
-import { parseTimestamp } from '../../kube/time.js';
+import { parseTimestamp, SECOND_MS } from '../../kube/time.js';
 import type { Node, Pod } from '../../kube/types.js';
 import { withStatus } from '../../kube/view.js';
 import { podStartTime, workloadIdOf } from '../core/durations.js';
@@ -18,6 +18,8 @@ import { terminate } from './termination.js';
 
 /** A controller answers each rejection with a new pod, for ever. After this many, the next is left waiting. */
 const MAX_REJECTIONS = 3;
+/** Enough for either of two pods to be Ready first. */
+const START_JITTER_MS = 2 * SECOND_MS;
 /** What a runtime reports for a container that a reboot took. */
 const LOST_EXIT = { exitCode: 255, reason: 'Unknown' };
 
@@ -40,7 +42,7 @@ function newRun(
   const { durationMs, includesProbes } = podStartTime(cluster, pod);
   return {
     uid: pod.metadata.uid,
-    createdMs: boundMs + durationMs,
+    createdMs: boundMs + durationMs + cluster.jitterMs(START_JITTER_MS),
     startIncludesProbes: includesProbes,
     containers,
   };

@@ -75,9 +75,11 @@ export function hasLowerPriority({ pod, plan }: Attempt, node: number): boolean 
 
 function lowerPriorityOn(cluster: Cluster, attempt: Attempt, node: number): Occupant[] {
   if (!hasLowerPriority(attempt, node)) return [];
-  const lower = attempt.plan.table.residents[node]!.filter(({ pod }) => priorityOf(pod) < priorityOf(attempt.pod));
+  const lower = attempt.plan.table.residents[node]!.filter(
+    ({ pod }) => priorityOf(pod) < priorityOf(attempt.pod),
+  );
   // Pods that started in the same second are in no order. A trial draws on a copy, and so changes nothing.
-  return (cluster.shufflesPods ? cluster.random.fork().shuffled(lower) : lower)
+  return (cluster.takesChances ? cluster.random.fork().shuffled(lower) : lower)
     .map((resident) => {
       const pod = cluster.store.at('Pod', resident.key) ?? resident.pod;
       return { resident, pod, startMs: parseTimestamp(pod.status.startTime) ?? cluster.nowMs };

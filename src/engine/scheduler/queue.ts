@@ -30,7 +30,13 @@ const FLUSH_KEY = 'flush';
 /** A pod that these rejected may fit once another pod arrives or changes its labels. */
 const POD_SENSITIVE_PLUGINS = ['InterPodAffinity', 'PodTopologySpread'];
 /** The others that ask to hear of a pod's deletion. */
-const ROOM_PLUGINS = ['NodeResourcesFit', 'NodePorts', 'PodTopologySpread', 'VolumeRestrictions', 'NodeVolumeLimits'];
+const ROOM_PLUGINS = [
+  'NodeResourcesFit',
+  'NodePorts',
+  'PodTopologySpread',
+  'VolumeRestrictions',
+  'NodeVolumeLimits',
+];
 
 /** A pod that found no node, and waits for the cluster to change. */
 interface Parked {
@@ -47,7 +53,11 @@ const AS_CAPTURED: Parked = { failures: 0, retryAtMs: 0, wakesOnArrivals: true, 
 
 /** A pod that must stay near its own kind may go anywhere once the others are gone, but no queueing hint tells it. */
 function missesDeletions({ message, plugins }: Failure): boolean {
-  return plugins.has('InterPodAffinity') && !message.includes('anti-affinity') && !ROOM_PLUGINS.some((plugin) => plugins.has(plugin));
+  return (
+    plugins.has('InterPodAffinity') &&
+    !message.includes('anti-affinity') &&
+    !ROOM_PLUGINS.some((plugin) => plugins.has(plugin))
+  );
 }
 
 function nodeMayFitMore(before: Node | undefined, after: Node | undefined): boolean {
@@ -121,7 +131,7 @@ export class SchedulingQueue implements Component {
     }
     if (nextMs < Infinity) cluster.wakeAt(SchedulingQueue, QUEUE_KEY, nextMs);
     else cluster.cancelWake(SchedulingQueue, QUEUE_KEY);
-    const arrived = cluster.shufflesPods ? cluster.random.shuffled(due) : due;
+    const arrived = cluster.takesChances ? cluster.random.shuffled(due) : due;
     for (const pod of arrived.sort((left, right) => priorityOf(right) - priorityOf(left))) {
       cluster.work.check();
       this.active.delete(keyOf(pod));
@@ -143,7 +153,10 @@ export class SchedulingQueue implements Component {
     const [from, to] = [holds(before), holds(after)];
     const resized = from === to && before?.spec.containers !== after?.spec.containers;
     if (from && (from !== to || resized)) {
-      this.wake((parked) => !this.awaitsFlush(parked) && (parked.wakesOnArrivals || (parked.onlyNode ?? from) === from));
+      this.wake(
+        (parked) =>
+          !this.awaitsFlush(parked) && (parked.wakesOnArrivals || (parked.onlyNode ?? from) === from),
+      );
     } else if (to && (before?.spec.nodeName !== after?.spec.nodeName || !sameVisibility(before, after))) {
       this.wake(({ wakesOnArrivals }) => wakesOnArrivals);
     }
@@ -187,11 +200,14 @@ export class SchedulingQueue implements Component {
     const { cluster } = this;
     this.sleepers = undefined;
     const failures = (this.parked.get(keyOf(pod))?.failures ?? 0) + 1;
+    const backoffMs = Math.min(MAX_BACKOFF_MS, INITIAL_BACKOFF_MS * 2 ** (failures - 1));
     this.parked.set(keyOf(pod), {
       failures,
-      retryAtMs: cluster.nowMs + Math.min(MAX_BACKOFF_MS, INITIAL_BACKOFF_MS * 2 ** (failures - 1)),
+      // An idle scheduler may cut a back-off short.
+      retryAtMs: cluster.nowMs + backoffMs - cluster.jitterMs(backoffMs),
       wakesOnArrivals: POD_SENSITIVE_PLUGINS.some((plugin) => plugins.has(plugin)),
-      flushAtMs: cluster.behaviour.queueingHints && missesDeletions(failure) ? cluster.nowMs + FLUSH_MS : undefined,
+      flushAtMs:
+        cluster.behaviour.queueingHints && missesDeletions(failure) ? cluster.nowMs + FLUSH_MS : undefined,
       onlyNode: pinnedNode(pod.spec),
     });
     const candidate = candidates.length > 0 ? cluster.random.pick(candidates) : undefined;

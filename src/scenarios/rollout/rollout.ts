@@ -1,5 +1,6 @@
 import { patchObject, requireObject } from '../../engine/api.js';
 import type { Cluster } from '../../engine/cluster.js';
+import { Autoscaler } from '../../engine/controllers/autoscaler/autoscaler.js';
 import { isUnreported, ownPodsIn } from '../../engine/controllers/hand-written.js';
 import { rolloutBlockers } from '../../engine/controllers/rollout-blockers.js';
 import {
@@ -73,7 +74,8 @@ function run(fork: Cluster, workload: Rollable, underWay: boolean): RolloutResul
   const current = (): Rollable => fork.store.current(workload) ?? workload;
   const watch = new RolloutWatch(fork, workload, underWay);
   if (!underWay) restartWorkload(fork, workload);
-  const finished = settle(fork, { until: () => rolloutProgress(current()).complete }) === 'reached';
+  const isOver = (): boolean => rolloutProgress(current()).complete && !fork.component(Autoscaler).isBehind;
+  const finished = settle(fork, { until: isOver }) === 'reached';
   watch.stop();
   const elapsedMs = (finished ? fork.nowMs : watch.lastProgressMs) - startMs;
   const effort = { waves: watch.waves, seconds: elapsedMs / SECOND_MS };

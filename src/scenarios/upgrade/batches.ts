@@ -40,7 +40,7 @@ export class BatchUpgrade implements UpgradeDriver {
     private readonly fork: Cluster,
     private readonly batches: readonly Batch[],
   ) {
-    this.pauses = fork.shufflesPods && fork.random.below(2) === 0;
+    this.pauses = fork.takesChances && fork.random.below(2) === 0;
     this.cordoned = new Set(
       fork.store
         .list('Node')

@@ -15,7 +15,7 @@ import { demandOn } from './demand.js';
 type Scalable = ViewOf<KindWith<'scales'>>;
 
 const KIND = 'HorizontalPodAutoscaler';
-const SYNC_SECONDS = 15;
+const SYNC_MS = 15 * SECOND_MS;
 const DEFAULT_STABILIZATION_SECONDS = 300;
 
 export function scaleTargetOf({ metadata, spec }: HorizontalPodAutoscaler): ObjectRef {
@@ -61,15 +61,20 @@ export class Autoscaler implements Component {
   readonly watches = [KIND, ...kindsWith('scales')];
   /** By autoscaler key: since when its workload has had more replicas than the load calls for. */
   private readonly surplusSinceMs: Map<string, number>;
-  /** The autoscalers whose first look has been put off. */
-  private readonly delayed: Set<string>;
+  /** By autoscaler key: until when its first look was put off. */
+  private readonly delayed: Map<string, number>;
 
   constructor(
     private readonly cluster: Cluster,
     parent?: Autoscaler,
   ) {
     this.surplusSinceMs = new Map(parent?.surplusSinceMs);
-    this.delayed = new Set(parent?.delayed);
+    this.delayed = new Map(parent?.delayed);
+  }
+
+  /** Whether one has yet to notice a change. */
+  get isBehind(): boolean {
+    return [...this.delayed.values()].some((atMs) => atMs > this.cluster.nowMs);
   }
 
   start(): void {}
@@ -89,9 +94,10 @@ export class Autoscaler implements Component {
   reconcile(key: string): void {
     const { cluster } = this;
     // How far a rollout gets before its autoscaler next looks is left to chance.
-    if (cluster.shufflesPods && !this.delayed.has(key)) {
-      this.delayed.add(key);
-      return cluster.wakeAt(Autoscaler, key, cluster.nowMs + cluster.random.below(SYNC_SECONDS) * SECOND_MS);
+    if (cluster.takesChances && !this.delayed.has(key)) {
+      const atMs = cluster.nowMs + cluster.jitterMs(SYNC_MS);
+      this.delayed.set(key, atMs);
+      return cluster.wakeAt(Autoscaler, key, atMs);
     }
     const sinceMs = this.surplusSinceMs.get(key) ?? cluster.nowMs;
     this.surplusSinceMs.delete(key);

@@ -232,7 +232,7 @@ export class Drainer implements Component {
     const remaining = new Set(this.stillThere(drain));
     // kubectl asks for all its pods at once, so none finds a webhook gone that is evicted beside it.
     // Which of them gets a budget's one disruption is then left to chance.
-    const asked = (cluster.shufflesPods ? cluster.random.shuffled([...remaining]) : [...remaining])
+    const asked = (cluster.takesChances ? cluster.random.shuffled([...remaining]) : [...remaining])
       .filter((pod) => !isTerminating(pod))
       .map((pod) => ({ pod, refusal: admissionRefusal(cluster, pod, options) }));
     for (const { pod, refusal } of asked) {

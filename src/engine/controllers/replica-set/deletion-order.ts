@@ -32,7 +32,9 @@ export function inDeletionOrder(cluster: Cluster, pods: readonly Pod[], related:
     age(createdAtMs(pod)),
   ];
   // Upstream leaves ties to the pods' random UIDs.
-  const tied = cluster.shufflesPods ? cluster.random.shuffled(pods) : pods.toSorted((left, right) => compareText(left.metadata.name, right.metadata.name));
+  const tied = cluster.takesChances
+    ? cluster.random.shuffled(pods)
+    : pods.toSorted((left, right) => compareText(left.metadata.name, right.metadata.name));
   return tied
     .map((pod) => ({ pod, rank: rankOf(pod) }))
     .sort((left, right) => {

@@ -88,8 +88,7 @@ function noteReliance(cluster: Cluster, pod: Pod, references: readonly ConfigRef
       needs.meetUnmodelled('metadata.annotations', `key ${key} of ${object}`);
     else if (presence.is === 'unlisted' && presence.isNew) needs.miss({ kind, namespace, name });
     else if (presence.is === 'unlisted') needs.list(kind, namespace);
-    else if (presence.is === 'keys-unlisted')
-      needs.meetUnmodelled('data', `key ${key} of ${object}`);
+    else if (presence.is === 'keys-unlisted') needs.meetUnmodelled('data', `key ${key} of ${object}`);
   }
 }
 

@@ -116,7 +116,11 @@ function lookUp(cluster: Cluster, reference: ConfigReference, namespace: string 
   if (key !== undefined && lacked.has(keyId)) return { is: 'no-key' };
   const isDenied = wasDeleted || lacked.has(id);
   if (!isDenied && used.has(id) && !isFullList(snapshot, kind, namespace))
-    return used.has(keyId) ? THERE : wanted.has(keyId) ? { is: 'unlisted', isNew: false } : { is: 'keys-unlisted' };
+    return used.has(keyId)
+      ? THERE
+      : wanted.has(keyId)
+        ? { is: 'unlisted', isNew: false }
+        : { is: 'keys-unlisted' };
 
   const maker = makerOf(store, reference, namespace);
   // One that the cluster already had, while a pod was waiting for what it makes, is not doing its work.

@@ -143,13 +143,19 @@ describe('where the source lacks the object', () => {
     expect(outcome(clusterOf([...nodes(1), RUNNING, config('Secret', 'another')]), web)).toBe('waits');
   });
 
-  it.each([[[]], [[pod('stuck', { spec: { ...SECRET_KEY, nodeSelector: { no: 'node' } } })]]])('takes no key of a bare name for granted, or for missing, unless a pod has started with it', (others) => {
-    const builder = new SnapshotBuilder();
-    builder.coverage.whole = 'vouched';
-    for (const object of [...nodes(1), ...others]) builder.add(object);
-    builder.add({ kind: 'Secret', metadata: { name: 'db' } }, { source: 'live', line: null, form: 'table' });
-    expect(outcome(Cluster.from(builder.build()), web)).toMatch(/names without keys/);
-  });
+  it.each([[[]], [[pod('stuck', { spec: { ...SECRET_KEY, nodeSelector: { no: 'node' } } })]]])(
+    'takes no key of a bare name for granted, or for missing, unless a pod has started with it',
+    (others) => {
+      const builder = new SnapshotBuilder();
+      builder.coverage.whole = 'vouched';
+      for (const object of [...nodes(1), ...others]) builder.add(object);
+      builder.add(
+        { kind: 'Secret', metadata: { name: 'db' } },
+        { source: 'live', line: null, form: 'table' },
+      );
+      expect(outcome(Cluster.from(builder.build()), web)).toMatch(/names without keys/);
+    },
+  );
 
   it.each([
     [certificate()],
