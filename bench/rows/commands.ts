@@ -218,11 +218,13 @@ export class CommandRows {
 
   /** The time goes with the pods that roll, so both a usual pull request and the worst one are timed. */
   *check(): Iterable<Row> {
-    const cluster = this.listOf(A_TENTH);
-    for (const changed of [USUAL_ROLLOUTS, Infinity]) yield this.checkRow(cluster, changed);
+    const [list, capture] = [this.listOf(A_TENTH), join(this.folder, 'cluster.kd.gz')];
+    runCommand('capture', '--from', list, '--out', capture);
+    for (const [form, cluster] of Object.entries({ 'a capture': capture, 'a JSON list': list }))
+      for (const changed of [USUAL_ROLLOUTS, Infinity]) yield this.checkRow(form, cluster, changed);
   }
 
-  private checkRow(cluster: string, changed: number): Row {
+  private checkRow(form: string, cluster: string, changed: number): Row {
     const release = join(this.folder, 'release.yaml');
     const documents = releaseOf(A_TENTH, RELEASE_OBJECTS, changed).map((object) =>
       dump(object, { noRefs: true, skipInvalid: true }),
@@ -235,7 +237,7 @@ export class CommandRows {
     );
     const { rollouts } = JSON.parse(ours.output) as Check;
     if (rollouts.length === 0) throw new Error('The release rolled nothing out.');
-    const work = `\`check\` of ${RELEASE_OBJECTS} objects with ${rollouts.length} rollouts, on 500 nodes and 15,000 pods`;
+    const work = `\`check\` of ${RELEASE_OBJECTS} objects with ${rollouts.length} rollouts, on ${form} of 500 nodes and 15,000 pods`;
     return compared(work, ours, 'loading that cluster', loading, 1.5);
   }
 
