@@ -11,7 +11,7 @@ import type { RealCluster } from '../real-cluster/real-cluster.js';
 import { Dice } from '../scheduler/generator/dice.js';
 import type { Trial } from './generator/trial.js';
 import { isRolledOut, topOf, type RealOutcome } from './outcome.js';
-import { outcomeOf, stall, type Failure } from './perform.js';
+import { outcomeOf, restFully, stall, type Failure } from './perform.js';
 
 export interface ProvenFix {
   readonly finding: Finding;
@@ -129,7 +129,7 @@ export async function performFix(cluster: RealCluster, proven: ProvenFix): Promi
   return outcomeOf(cluster, async () => {
     const failure = await runScript(cluster, proven);
     if (failure) return failure;
-    await cluster.rest();
+    await restFully(cluster);
     if (blocked) return drainPast(cluster, blocked);
     const unwell = patients.filter((patient) => !isWell(cluster, patient));
     return stall(

@@ -63,20 +63,32 @@ async function replacePool(cluster: RealCluster, { pool, surge }: Replacement): 
   return undefined;
 }
 
-/** The scheduler turned it away for its affinity to its own kind, and none of those is left on a node. */
+const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';
+
+/** Whether the scheduler turned it away for pods of its own kind that have gone since. */
 function awaitsFlush({ mirror }: RealCluster, { metadata, spec, status }: Manifest): boolean {
+  if (spec.nodeName) return false;
   const app = metadata.labels?.app;
-  const terms: Json[] = spec.affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
-  const isKin = (other: Manifest): boolean =>
-    other.spec.nodeName &&
-    other.metadata.namespace === metadata.namespace &&
-    other.metadata.labels?.app === app;
-  return (
-    !spec.nodeName &&
-    JSON.stringify(status.conditions ?? []).includes("didn't match pod affinity rules") &&
-    terms.every((term) => term.labelSelector?.matchLabels?.app === app) &&
-    !mirror.list('Pod').some(isKin)
-  );
+  const verdict = JSON.stringify(status.conditions ?? []);
+  const kin = mirror
+    .list('Pod')
+    .filter((other) => other.spec.nodeName && other.metadata.namespace === metadata.namespace && other.metadata.labels?.app === app);
+  const near: Json[] = spec.affinity?.podAffinity?.[REQUIRED] ?? [];
+  if (verdict.includes("didn't match pod affinity rules"))
+    return kin.length === 0 && near.every((term) => term.labelSelector?.matchLabels?.app === app);
+  const barred = Number(/(\d+) node\(s\) didn't satisfy existing pods/.exec(verdict)?.[1]);
+  const apart: Json[] = kin.flatMap((other) => other.spec.affinity?.podAntiAffinity?.[REQUIRED] ?? []);
+  return apart.length < barred && apart.every(({ topologyKey }) => topologyKey === 'kubernetes.io/hostname');
+}
+
+/** Waits also for the scheduler to try again a pod that no event has woken. */
+export async function restFully(cluster: RealCluster): Promise<void> {
+  const stale = (): Manifest | undefined => cluster.mirror.list('Pod').find((pod) => awaitsFlush(cluster, pod));
+  await cluster.rest();
+  for (let pod; (pod = stale()); await cluster.rest()) {
+    const { uid } = pod.metadata;
+    await waitFor('the scheduler to try a pod again', () => stale()?.metadata.uid !== uid, { timeoutMs: FLUSH_MS });
+  }
 }
 
 /** Judges whatever `act` does to the cluster. */
@@ -84,12 +96,7 @@ export async function outcomeOf(cluster: RealCluster, act: () => Promise<Failure
   const before = standingOf(cluster.mirror);
   const failure = await act();
   if (failure?.outcome === 'refused') return failure;
-  await cluster.rest();
-  const isStale = (): boolean => cluster.mirror.list('Pod').some((pod) => awaitsFlush(cluster, pod));
-  if (isStale()) {
-    await waitFor('the scheduler to try its pods again', () => !isStale(), { timeoutMs: FLUSH_MS });
-    await cluster.rest();
-  }
+  await restFully(cluster);
   const lost = losses(before, standingOf(cluster.mirror));
   const why = [failure?.why ?? [], lost, complaintsIn(cluster.mirror)].flat().join('\n');
   return { outcome: failure?.outcome ?? (lost.length > 0 ? 'degraded' : 'completed'), why };

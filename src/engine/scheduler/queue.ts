@@ -51,11 +51,14 @@ interface Parked {
 
 const AS_CAPTURED: Parked = { failures: 0, retryAtMs: 0, wakesOnArrivals: true, onlyNode: undefined };
 
-/** A pod that must stay near its own kind may go anywhere once the others are gone, but no queueing hint tells it. */
-function missesDeletions({ message, plugins }: Failure): boolean {
+/**
+ * InterPodAffinity's queueing hint heeds a deletion only for the waiting pod's own anti-affinity. So a pod is not told when
+ * the last of those that it must stay near has gone, or one that kept it away.
+ */
+function missesDeletions({ spec }: Pod, { plugins }: Failure): boolean {
   return (
     plugins.has('InterPodAffinity') &&
-    !message.includes('anti-affinity') &&
+    !spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length &&
     !ROOM_PLUGINS.some((plugin) => plugins.has(plugin))
   );
 }
@@ -207,7 +210,7 @@ export class SchedulingQueue implements Component {
       retryAtMs: cluster.nowMs + backoffMs - cluster.jitterMs(backoffMs),
       wakesOnArrivals: POD_SENSITIVE_PLUGINS.some((plugin) => plugins.has(plugin)),
       flushAtMs:
-        cluster.behaviour.queueingHints && missesDeletions(failure) ? cluster.nowMs + FLUSH_MS : undefined,
+        cluster.behaviour.queueingHints && missesDeletions(pod, failure) ? cluster.nowMs + FLUSH_MS : undefined,
       onlyNode: pinnedNode(pod.spec),
     });
     const candidate = candidates.length > 0 ? cluster.random.pick(candidates) : undefined;
