@@ -72,7 +72,12 @@ function awaitsFlush({ mirror }: RealCluster, { metadata, spec, status }: Manife
   const verdict = JSON.stringify(status.conditions ?? []);
   const kin = mirror
     .list('Pod')
-    .filter((other) => other.spec.nodeName && other.metadata.namespace === metadata.namespace && other.metadata.labels?.app === app);
+    .filter(
+      (other) =>
+        other.spec.nodeName &&
+        other.metadata.namespace === metadata.namespace &&
+        other.metadata.labels?.app === app,
+    );
   const near: Json[] = spec.affinity?.podAffinity?.[REQUIRED] ?? [];
   if (verdict.includes("didn't match pod affinity rules"))
     return kin.length === 0 && near.every((term) => term.labelSelector?.matchLabels?.app === app);
@@ -83,11 +88,14 @@ function awaitsFlush({ mirror }: RealCluster, { metadata, spec, status }: Manife
 
 /** Waits also for the scheduler to try again a pod that no event has woken. */
 export async function restFully(cluster: RealCluster): Promise<void> {
-  const stale = (): Manifest | undefined => cluster.mirror.list('Pod').find((pod) => awaitsFlush(cluster, pod));
+  const stale = (): Manifest | undefined =>
+    cluster.mirror.list('Pod').find((pod) => awaitsFlush(cluster, pod));
   await cluster.rest();
   for (let pod; (pod = stale()); await cluster.rest()) {
     const { uid } = pod.metadata;
-    await waitFor('the scheduler to try a pod again', () => stale()?.metadata.uid !== uid, { timeoutMs: FLUSH_MS });
+    await waitFor('the scheduler to try a pod again', () => stale()?.metadata.uid !== uid, {
+      timeoutMs: FLUSH_MS,
+    });
   }
 }
 

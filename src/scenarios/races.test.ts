@@ -131,11 +131,22 @@ test('of two pods that started in the same second, either is preempted in some o
 test("from 1.32, a new pod that an old one's anti-affinity kept away waits five minutes after that has gone", () => {
   const apart = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
   const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } };
-  const web = (spec) => workload('Deployment', 'web', { replicas: 1, strategy: { rollingUpdate: { maxUnavailable: 1 } } }, { spec });
+  const web = (spec) =>
+    workload(
+      'Deployment',
+      'web',
+      { replicas: 1, strategy: { rollingUpdate: { maxUnavailable: 1 } } },
+      { spec },
+    );
   const minutesOn = (kubernetesVersion) => {
-    const cluster = running(nodes(1), [web({ affinity })], { kubernetesVersion, durations: { podStopMs: 2000 } });
+    const cluster = running(nodes(1), [web({ affinity })], {
+      kubernetesVersion,
+      durations: { podStopMs: 2000 },
+    });
     applyObject(cluster, web({}));
-    return Math.round(simulateRollout(cluster, { workload: refTo('Deployment', 'web', 'default') }).seconds / 60);
+    return Math.round(
+      simulateRollout(cluster, { workload: refTo('Deployment', 'web', 'default') }).seconds / 60,
+    );
   };
   expect([minutesOn('1.30.3'), minutesOn('1.34.3')]).toEqual([0, 5]);
 });

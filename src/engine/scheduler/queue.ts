@@ -210,7 +210,9 @@ export class SchedulingQueue implements Component {
       retryAtMs: cluster.nowMs + backoffMs - cluster.jitterMs(backoffMs),
       wakesOnArrivals: POD_SENSITIVE_PLUGINS.some((plugin) => plugins.has(plugin)),
       flushAtMs:
-        cluster.behaviour.queueingHints && missesDeletions(pod, failure) ? cluster.nowMs + FLUSH_MS : undefined,
+        cluster.behaviour.queueingHints && missesDeletions(pod, failure)
+          ? cluster.nowMs + FLUSH_MS
+          : undefined,
       onlyNode: pinnedNode(pod.spec),
     });
     const candidate = candidates.length > 0 ? cluster.random.pick(candidates) : undefined;
