@@ -58,7 +58,8 @@ export const horizontalPodAutoscaler = defineKind({
     NAME,
     column(
       'Reference',
-      (object) => `${at(object, 'spec.scaleTargetRef.kind')}/${at(object, 'spec.scaleTargetRef.name')}`,
+      (object) =>
+        `${at(object, 'spec.scaleTargetRef.kind') ?? ''}/${at(object, 'spec.scaleTargetRef.name') ?? ''}`,
     ),
     column('Targets', autoscalerTargets, NONE),
     column('MinPods', 'spec.minReplicas', '1'),

@@ -116,3 +116,7 @@ it('shows a selector whose other half is null', () => {
     'a=b',
   );
 });
+
+it('leaves the parts of a reference empty that an autoscaler lacks', () => {
+  expect(cellsOf('HorizontalPodAutoscaler', { metadata: { name: 'web' }, spec: {} })[1]).toBe('/');
+});
