@@ -7,6 +7,7 @@ import { isCreationWarning } from '../../engine/kubelet/health/fault.js';
 import { printedStatusOf, unlistedPods } from '../../engine/kubelet/health/pasted.js';
 import { isNodeDown } from '../../engine/kubelet/operations.js';
 import { mayAwaitVolumes } from '../../engine/kubelet/start/captured-starts.js';
+import { perState } from '../../engine/per-state.js';
 import { ensure } from '../../kube/collections.js';
 import { statusesOf } from '../../kube/containers.js';
 import type { Pod } from '../../kube/kinds/pod.js';
@@ -43,8 +44,6 @@ export interface UnstartedPod {
   readonly complaints: readonly Complaint[];
 }
 
-const latest = new WeakMap<Cluster, { readonly version: number; readonly pods: readonly UnstartedPod[] }>();
-
 function refusedContainers(pod: Pod): Complaint[] {
   return statusesOf(pod).flatMap(({ name, state }) => {
     const { reason, message = '' } = state?.waiting ?? {};
@@ -77,15 +76,13 @@ function complaintsOf({ snapshot }: Cluster, pod: Pod, refused: readonly Complai
   });
 }
 
-export function unstartedPods(cluster: Cluster): readonly UnstartedPod[] {
+export const unstartedPods = perState((cluster): readonly UnstartedPod[] => {
   const { store, snapshot } = cluster;
-  const known = latest.get(cluster);
-  if (known?.version === store.resourceVersion) return known.pods;
   const unready = store
     .list('Pod')
     .concat(unlistedPods(snapshot))
     .filter((pod) => !isReady(pod));
-  const pods = unready.flatMap((pod) => {
+  return unready.flatMap((pod) => {
     if (!isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending')) return [];
     const refused = refusedContainers(pod);
     const isWaiting =
@@ -95,9 +92,7 @@ export function unstartedPods(cluster: Cluster): readonly UnstartedPod[] {
     const complaints = complaintsOf(cluster, pod, refused);
     return pod.spec.nodeName || complaints.length > 0 ? [{ pod, complaints }] : [];
   });
-  latest.set(cluster, { version: store.resourceVersion, pods });
-  return pods;
-}
+});
 
 const groups = new WeakMap<readonly Pod[], FaultGroup[]>();
 
