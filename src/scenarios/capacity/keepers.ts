@@ -2,14 +2,13 @@ import type { Cluster } from '../../engine/cluster.js';
 import { judgeEviction } from '../../engine/controllers/disruption/eviction.js';
 import { openerOf, wouldOpen } from '../../engine/controllers/disruption/opened-budgets.js';
 import { isOwnerless, migratesOnEviction } from '../../engine/controllers/drain/drain-plan.js';
-import { listAt } from '../../kube/json.js';
+import { listAt, textAt } from '../../kube/json.js';
 import { nodePoolOf } from '../../kube/node-pools.js';
 import { isControlPlane } from '../../kube/nodes.js';
 import { isActive } from '../../kube/pods.js';
 import { describeRef, refOf } from '../../kube/reference.js';
 import type { KubeObject, Node, Pod } from '../../kube/types.js';
-import { wholeOf } from '../../kube/view.js';
-import type { Volume } from '../../kube/views/pod-spec.js';
+import { wholeSpecOf } from '../../kube/view.js';
 import { listOf } from '../../kube/wording.js';
 import type { KeepCause, Keeper } from './capacity.js';
 import { movablePodsOn } from './planner.js';
@@ -44,13 +43,12 @@ function undisruptable(object: KubeObject): Keeper[] {
 
 /** As the cluster autoscaler counts them: host paths, and emptyDirs that are not in memory. */
 export function localVolumesOf(pod: Pod): string[] {
-  // The view names a host path's volume and no more, and few pods have such a volume.
-  const isHostPath = (volume: Volume): boolean =>
-    Object.values(volume).filter(Boolean).length === 1 &&
-    listAt(wholeOf(pod), 'spec', 'volumes').some(({ name, hostPath }) => name === volume.name && !!hostPath);
-  return (pod.spec.volumes ?? [])
-    .filter((volume) => (volume.emptyDir ? volume.emptyDir.medium !== 'Memory' : isHostPath(volume)))
-    .map(({ name }) => name);
+  // The view leaves host paths out.
+  return listAt(wholeSpecOf(pod), 'volumes')
+    .filter((volume) =>
+      volume.emptyDir ? textAt(volume, 'emptyDir', 'medium') !== 'Memory' : volume.hostPath,
+    )
+    .flatMap((volume) => textAt(volume, 'name') ?? []);
 }
 
 export function isSafeToEvict(pod: Pod): boolean {
