@@ -12,6 +12,7 @@ import { unshownField } from '../evident-gaps.js';
 import type { Ending } from '../grade.js';
 import { quotaRaceGaps } from '../quota-races.js';
 import { controlPlaneFate, type ControlPlaneFate } from './control-plane.js';
+import { hostDataGaps } from './host-data.js';
 import { loseNodes } from './lose-nodes.js';
 import { amendNodeBound } from './node-bound.js';
 
@@ -88,7 +89,12 @@ export function runOutage(
       assessment: failed ? withoutControlPlane(assessment) : assessment,
       failed,
       hasSureHarm: assessment.availability.some((entry) => isHeld(fork, nodes, entry)),
-      gaps: [...controlPlane.gaps, ...unowned, ...quotaRaceGaps(cluster, nodes)],
+      gaps: [
+        ...controlPlane.gaps,
+        ...unowned,
+        ...quotaRaceGaps(cluster, nodes),
+        ...hostDataGaps(cluster, nodes),
+      ],
     },
     seconds: (endMs - cluster.nowMs) / SECOND_MS,
   };
