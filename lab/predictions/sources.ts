@@ -13,16 +13,22 @@ import { scratchDirectory } from '../processes.js';
 import type { SourceForm } from './generator/trial.js';
 import type { Listing } from './listing.js';
 
-function answerTo({ version, groups, lists }: Listing, url: string, asTable: boolean): Json {
+function answerTo({ version, groups, lists }: Listing, url: string, accept = ''): Json {
   const [path = ''] = url.split('?');
   if (path === '/version') return version;
   if (path === '/apis') return groups;
   const [scope = '', namespace] = /\/namespaces\/([^/]+)(?=\/)/.exec(path) ?? [];
-  const list = lists[path.replace(scope, '')];
+  const [own = '', name] = /(?<=\/(?:configmaps|secrets))\/([^/]+)$/.exec(path) ?? [];
+  const list = lists[path.slice(0, path.length - own.length).replace(scope, '')];
   if (!list) return undefined;
   const items = list.items.filter(({ metadata }) => !namespace || metadata.namespace === namespace);
-  if (asTable)
-    return { kind: 'Table', metadata: {}, rows: items.map(({ metadata }) => ({ cells: [metadata.name] })) };
+  const asTable = accept.includes('as=Table');
+  if (name) {
+    const { metadata } = items.find((each) => each.metadata.name === name) ?? {};
+    return metadata && { metadata: asTable ? { resourceVersion: metadata.resourceVersion } : metadata };
+  }
+  const rows = items.map(({ metadata, type }) => ({ cells: [metadata.name, type] }));
+  if (asTable) return { kind: 'Table', metadata: {}, rows };
   // As the real 1.30 does.
   const omitsItems = version.minor === '30' && items.length === 0 && /AdmissionPolicy/.test(list.kind);
   return {
@@ -40,7 +46,7 @@ async function serving<T>(
   use: (kubeconfig: string) => Promise<T>,
 ): Promise<T> {
   const server = createServer(({ url = '', headers }, response) => {
-    const answer = answerTo(listing, url, headers.accept?.includes('as=Table') ?? false);
+    const answer = answerTo(listing, url, headers.accept);
     const date = new Date(listing.atMs).toUTCString();
     response
       .writeHead(answer ? 200 : 404, { 'content-type': 'application/json', date })

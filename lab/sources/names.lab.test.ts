@@ -2,13 +2,17 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { Cluster } from '../../src/engine/cluster.js';
+import { presenceOf } from '../../src/engine/kubelet/start/presence.js';
 import { ClusterApi } from '../../src/hosts/agents/cluster/api.js';
+import { writeCapture } from '../../src/hosts/node/capture.js';
 import { findTarget } from '../../src/hosts/node/live/kubeconfig.js';
 import { loadSnapshot } from '../../src/hosts/node/load.js';
 import { keysOf } from '../../src/kube/config-references.js';
 import { wholeOf } from '../../src/kube/view.js';
 import { gatherCommand } from '../../src/snapshot/coverage-wording.js';
 import { folderOf } from '../../src/testing/files.js';
+import { pod } from '../../src/testing/objects.js';
 import { config } from '../../src/testing/storage.js';
 import { NEWEST_LAB_VERSION } from '../binaries.js';
 import { startControlPlane, type ControlPlane } from '../control-plane.js';
@@ -49,6 +53,42 @@ it('reads names without values, live and with the gather command', async () => {
   ]);
   expect(keysOf(objects.get('Secret', 'db', 'default')!)).toEqual(['password']);
 }, 300_000);
+
+it('doubts a key that may have gone since its pod started', async () => {
+  const keyOf = (kind, name) => ({ name, valueFrom: { [`${kind}KeyRef`]: { name, key: 'a' } } });
+  const names = ['kept', 'cut', 'edited'];
+  const items = names.flatMap((name) => [
+    config('ConfigMap', name, ['a', 'b']),
+    config('Secret', name, ['a', 'b']),
+  ]);
+  const env = names.flatMap((name) => [keyOf('configMap', name), keyOf('secret', name)]);
+  await plane.kubectl(['apply', '-f', '-'], JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+  await plane.kubectl(['create', 'serviceaccount', 'default']).catch(() => {});
+  await plane.api.create(pod('web', { spec: { containers: [{ name: 'app', image: 'app:1', env }] } }));
+  await plane.kubectl([
+    'patch',
+    'pod',
+    'web',
+    '--subresource=status',
+    '-p',
+    '{"status":{"phase":"Running"}}',
+  ]);
+  for (const kind of ['configmap', 'secret'])
+    for (const [name, key] of Object.entries({ cut: 'a', edited: 'b' }))
+      await plane.kubectl(['patch', kind, name, '-p', JSON.stringify({ data: { [key]: null } })]);
+
+  const live = await loadSnapshot([], { kubeconfig: plane.kubeconfig, secretNames: true });
+  const file = join(folderOf(), 'cluster.kd.gz');
+  await writeCapture(live, file);
+  for (const snapshot of [live, await loadSnapshot([file])]) {
+    const cluster = Cluster.from(snapshot);
+    const presences = (kind) =>
+      names.map((name) => presenceOf(cluster, { kind, name, key: 'a' }, 'default').is);
+    expect(presences('ConfigMap')).toEqual(['there', 'keys-unlisted', 'there']);
+    expect(presences('Secret')).toEqual(['there', 'keys-unlisted', 'keys-unlisted']);
+    expect(JSON.stringify(snapshot.objects.list('ConfigMap').map(wholeOf))).not.toContain(VALUE);
+  }
+}, 60_000);
 
 it('follows ConfigMaps by their metadata', async () => {
   const api = await ClusterApi.open(findTarget({ kubeconfig: plane.kubeconfig }));

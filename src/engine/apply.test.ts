@@ -80,6 +80,14 @@ describe('a whole manifest', () => {
     expect(after([current], web(), 'spec.replicas')).toBe(1);
   });
 
+  it("is refused OnDelete where a StatefulSet has the server's default and no record", () => {
+    const set = (updateStrategy) => workload('StatefulSet', 'db', { serviceName: 'db', updateStrategy });
+    const rolling = (partition) => set({ type: 'RollingUpdate', rollingUpdate: { partition } });
+    const onDelete = set({ type: 'OnDelete' });
+    expect(JSON.stringify(refusalOf([rolling(0)], onDelete))).toContain('only allowed for updateStrategy');
+    expect(after([rolling(2)], onDelete, 'spec.updateStrategy')).toEqual({ type: 'OnDelete' });
+  });
+
   it('is a patch if asked, and the run says which was done', () => {
     const cluster = clusterOf([recorded(last)]);
     expect(at(wholeOf(patchWithManifest(cluster, web())), 'spec.template.spec.tolerations')).toEqual(

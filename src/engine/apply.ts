@@ -3,7 +3,7 @@ import { mergeThreeWays } from '../kube/apply/three-way.js';
 import { replaceSpec, standsAlone } from '../kube/apply/whole-manifests.js';
 import { InputError } from '../kube/errors.js';
 import { mayStandFor, withPlaceholdersOf } from '../kube/hidden.js';
-import { at, jsonAt, listAt, valueAt, type Json } from '../kube/json.js';
+import { at, jsonAt, listAt, sameJson, valueAt, type Json } from '../kube/json.js';
 import { hasTrait, kindInfo, kindKey } from '../kube/kinds.js';
 import { controllerOf, describeRef, keyOf, refOf, type ObjectRef } from '../kube/reference.js';
 import type { KubeObject } from '../kube/types.js';
@@ -75,11 +75,12 @@ function replaced(cluster: Cluster, current: KubeObject, manifest: Json): Json {
   const whole = wholeOf(current);
   const dropsReplicas =
     at(manifest, 'spec.replicas') === undefined && (at(whole, 'spec.replicas') ?? 1) !== 1;
-  return replaceSpec(
-    whole,
-    manifest,
-    dropsReplicas && isAutoscaled(cluster, current) ? [['spec', 'replicas']] : [],
-  );
+  const kept = dropsReplicas && isAutoscaled(cluster, current) ? [['spec', 'replicas']] : [];
+  // The server's default is no manifest's to remove, and it stands in the way of OnDelete.
+  const rollingUpdate = ['spec', 'updateStrategy', 'rollingUpdate'];
+  if (current.kind === 'StatefulSet' && sameJson(valueAt(whole, ...rollingUpdate), { partition: 0 }))
+    kept.push(rollingUpdate);
+  return replaceSpec(whole, manifest, kept);
 }
 
 /** Patches the object with the manifest, or creates it if it does not exist. */

@@ -78,6 +78,7 @@ export class PodSpecCopy implements EveryField<PodSpec> {
   declare priority: PodSpec['priority'];
   declare preemptionPolicy: PodSpec['preemptionPolicy'];
   declare hostNetwork: PodSpec['hostNetwork'];
+  declare setHostnameAsFQDN: PodSpec['setHostnameAsFQDN'];
   declare os: PodSpec['os'];
   declare restartPolicy: PodSpec['restartPolicy'];
   declare terminationGracePeriodSeconds: PodSpec['terminationGracePeriodSeconds'];
@@ -105,6 +106,7 @@ export class PodSpecCopy implements EveryField<PodSpec> {
     this.priority = from.priority;
     this.preemptionPolicy = from.preemptionPolicy;
     this.hostNetwork = from.hostNetwork;
+    this.setHostnameAsFQDN = from.setHostnameAsFQDN;
     this.os = from.os;
     this.restartPolicy = from.restartPolicy;
     this.terminationGracePeriodSeconds = from.terminationGracePeriodSeconds;

@@ -146,6 +146,14 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     what: `A kubelet refuses the unsafe sysctl of ${names} unless it is told to allow it, and no captured pod shows that it is`,
     needs: "the kubelets' allowedUnsafeSysctls",
   }),
+  'hostPath.path': (names) => ({
+    what: `${names} cannot start unless that host path is there, and no captured pod shows that it is`,
+    needs: 'a look at that path on the nodes, or a hostPath type that ends in OrCreate',
+  }),
+  setHostnameAsFQDN: (names) => ({
+    what: `With the usual cluster domain, the full host name of ${names} is over 64 characters, and no such pod starts`,
+    needs: 'a shorter name, or no setHostnameAsFQDN',
+  }),
   'probe.port': (names) => ({
     what: `No container declares the port that a probe of ${names} asks, and no captured pod has it, so the probe may never pass`,
     needs: "that port among the container's ports, if its program listens there",
@@ -183,7 +191,7 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     needs: 'a test claim on the real cluster',
   }),
   data: (names) => ({
-    what: `The source has names without keys, and the run needs ${names}`,
+    what: `The source has names without keys, and the run needs ${names}, which no pod is seen to have started with since that object last changed`,
     needs: 'the output of kubectl get -o yaml for that object',
   }),
   'metadata.annotations': (names) => ({

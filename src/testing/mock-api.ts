@@ -58,18 +58,28 @@ function usualAnswer({ url, headers }: MockRequest, objects: readonly Json[]): M
     versions: [{ groupVersion }],
   }));
   if (url.pathname === '/apis') return { body: { groups } };
-  const [, apiVersion, namespace, plural] =
-    /^\/apis?\/((?:[^/]+\/)?v\w+)(?:\/namespaces\/([^/]+))?\/(\w+)$/.exec(url.pathname) ?? [];
+  const [, apiVersion, namespace, plural, name] =
+    /^\/apis?\/((?:[^/]+\/)?v\w+)(?:\/namespaces\/([^/]+))?\/(\w+)(?:(?<=configmaps|secrets)\/([^/]+))?$/.exec(
+      url.pathname,
+    ) ?? [];
   const kind = Object.entries(KINDS).find(([, info]) => info.plural === plural)?.[0];
   if (!kind) return failure(404);
   const all = objects.filter(
     (each) => each.kind === kind && (!namespace || textAt(each, 'metadata', 'namespace') === namespace),
   );
+  const asTable = headers.accept?.includes('as=Table');
+  if (name) {
+    const { metadata } = all.find((each) => textAt(each, 'metadata', 'name') === name) ?? {};
+    const resourceVersion = textAt(metadata, 'resourceVersion');
+    return metadata ? { body: { metadata: asTable ? { resourceVersion } : metadata } } : failure(404);
+  }
   const start = Number(url.searchParams.get('continue'));
   const end = url.searchParams.has('limit') ? start + PAGE_ITEMS : all.length;
   const metadata = { continue: end < all.length ? String(end) : undefined };
-  if (headers.accept?.includes('as=Table')) {
-    const rows = all.slice(start, end).map((each) => ({ cells: [textAt(each, 'metadata', 'name')] }));
+  if (asTable) {
+    const rows = all
+      .slice(start, end)
+      .map((each) => ({ cells: [textAt(each, 'metadata', 'name'), each.type] }));
     return { body: { kind: 'Table', metadata, rows } };
   }
   return {

@@ -120,6 +120,7 @@ const volume = record({
   ephemeral: anyMap,
   csi: record({ driver: text }),
   emptyDir: anyMap,
+  hostPath: record({ path: text, type: text }),
   image: record({ reference: text }),
   configMap: configProjection,
   secret: record({ secretName: text, items: configItems, optional: flag }),
@@ -132,8 +133,12 @@ const volume = record({
   rbd: record({ monitors: texts, pool: text, image: text, readOnly: flag }),
 });
 
+/** With these types the kubelet mounts a host path only if it is there already. */
+const FOUND_TYPES = new Set(['Directory', 'File', 'Socket', 'CharDevice', 'BlockDevice']);
+
 /** The token's volume always mounts, and its generated name would defeat interning. */
 function playsPart(each: Volume): boolean {
+  if (each.hostPath) return FOUND_TYPES.has(each.hostPath.type ?? '');
   if (!each.projected) return Object.keys(each).length > 1;
   const hasConfig = !!each.projected.sources?.some(({ configMap, secret }) => configMap ?? secret);
   return hasConfig && !each.name.startsWith(TOKEN_VOLUME_PREFIX);
@@ -161,6 +166,7 @@ export const podSpec = record({
   priority: int32,
   preemptionPolicy: text,
   hostNetwork: flag,
+  setHostnameAsFQDN: flag,
   os: interned(record({ name: text })),
   restartPolicy: text,
   terminationGracePeriodSeconds: seconds,

@@ -35,6 +35,22 @@ function isRunningWell(pod: Pod): boolean {
   return pod.status.phase === 'Running' && !statusesOf(pod).some(({ state }) => state?.waiting);
 }
 
+/** Whether an object of this version was written after every running pod that uses the key. A pod is written as it starts. */
+export function hasChangedSinceUse(
+  pods: readonly Pod[],
+  { kind, name, key }: ConfigReference,
+  resourceVersion: string | undefined,
+): boolean {
+  if (resourceVersion === undefined) return false;
+  return !pods.some(
+    ({ metadata, spec, status }) =>
+      status.phase !== 'Pending' &&
+      !metadata.deletionTimestamp &&
+      !(Number(metadata.resourceVersion) < Number(resourceVersion)) &&
+      configReferences(spec).some((each) => each.kind === kind && each.name === name && each.key === key),
+  );
+}
+
 function survey(objects: ObjectSet, namespace: string | undefined): CapturedStarts {
   const used = new Set<string>();
   const wanted = new Set<string>();

@@ -16,7 +16,7 @@ import type { Snapshot } from '../../../snapshot/snapshot.js';
 import type { Cluster } from '../../core/cluster.js';
 import type { Observer } from '../../core/component.js';
 import type { Change } from '../../core/store.js';
-import { capturedStarts, configId } from './captured-starts.js';
+import { capturedStarts, configId, hasChangedSinceUse } from './captured-starts.js';
 import { failureOf, injectedKey, makerOf, suppliedKey } from './makers.js';
 
 /** Whether what a reference names is there. Only `no-object` and `no-key` stop a pod. */
@@ -24,7 +24,7 @@ export type Presence =
   | { readonly is: 'there' | 'no-object' | 'no-key' }
   /** The source does not show it. `isNew`: no captured pod asks for it either. */
   | { readonly is: 'unlisted'; readonly isNew: boolean }
-  /** The object is there, and no pod has started with this key. */
+  /** The object is there, and no pod has started with this key since it last changed. */
   | { readonly is: 'keys-unlisted' }
   | { readonly is: 'to-be-made'; readonly maker: KubeObject }
   /** The run brought an operator's object or a Job, and what those make is not known. */
@@ -91,15 +91,21 @@ function keyPresence(cluster: Cluster, reference: ConfigReference, object: Confi
   // A capture hides the name of a key that looks like a credential.
   const mayBeHidden = [key, ...keysOf(object)].some((each) => each.includes(REDACTED));
   if (showsKeys(object) && !mayBeHidden) return { is: 'no-key' };
-  const { used, lacked } = capturedStarts(cluster.snapshot.objects, object.metadata.namespace);
+  const { objects } = cluster.snapshot;
+  const { namespace } = object.metadata;
+  const { used, lacked } = capturedStarts(objects, namespace);
   const id = configId(reference, key);
   if (lacked.has(id)) return { is: 'no-key' };
   // A change that gives other keys may have dropped this one, unless it adds the key that a pod was waiting for.
+  const captured = objects.current(object);
   const given = keysOf(object);
-  const isRewritten = given.length > 0 && cluster.snapshot.objects.current(object) !== object;
+  const isRewritten = given.length > 0 && captured !== object;
   if (isRewritten && !given.some((each) => lacked.has(configId(reference, each))))
     return { is: 'keys-unlisted' };
-  return used.has(id) ? THERE : { is: 'keys-unlisted' };
+  const isProven =
+    used.has(id) &&
+    !hasChangedSinceUse(objects.listIn('Pod', namespace), reference, captured?.metadata.resourceVersion);
+  return isProven ? THERE : { is: 'keys-unlisted' };
 }
 
 function lookUp(cluster: Cluster, reference: ConfigReference, namespace: string | undefined): Presence {

@@ -57,6 +57,7 @@ it('believes a captured pod that is Ready with the same', () => {
 });
 
 const sysctl = (name) => ({ securityContext: { sysctls: [{ name, value: '1' }] } });
+const hostPath = (path, type = 'Directory') => ({ volumes: [{ name: 'v', hostPath: { path, type } }] });
 const claim = {
   accessModes: ['ReadWriteOnce'],
   storageClassName: 'fast',
@@ -76,6 +77,7 @@ it.each([
     storage('StorageClass', 'fast'),
     'no storage class',
   ],
+  [hostPath('/mnt/data'), pod('old', { on: 'node-1', spec: hostPath('/mnt/data') }), 'that host path'],
   [{ nodeName: 'node-2' }, nodes(2)[1], 'no node of the name'],
 ])('%j is a gap until the source shows what it counts on', (spec, shown, words) => {
   expect(grade(started(spec), { failed: false }).doubt).toContain(words);
@@ -84,6 +86,24 @@ it.each([
 
 it('needs nothing for a safe sysctl', () => {
   expect(grade(started(sysctl('net.ipv4.ip_unprivileged_port_start')), { failed: false }).doubt).toBeNull();
+});
+
+it.each([
+  [hostPath('/mnt/data', 'DirectoryOrCreate'), null],
+  [hostPath('/mnt/data', ''), null],
+  [hostPath('/var/log/'), null],
+  [hostPath('/var/log/app'), expect.stringContaining('(/var/log/app)')],
+  [{ setHostnameAsFQDN: true, hostname: 'h'.repeat(63) }, null],
+  [{ setHostnameAsFQDN: true, subdomain: 's'.repeat(34) }, null],
+  [{ setHostnameAsFQDN: true, subdomain: 's'.repeat(35) }, expect.stringContaining('over 64 characters')],
+])('doubts %j only if the node may not serve it', (spec, doubt) => {
+  expect(grade(started(spec), { failed: false }).doubt).toEqual(doubt);
+});
+
+it("learns nothing of a host path from another node's pod", () => {
+  const spec = { ...hostPath('/mnt/data'), nodeName: 'node-1' };
+  const elsewhere = [nodes(2)[1], pod('old', { on: 'node-2', spec: hostPath('/mnt/data') })];
+  expect(grade(started(spec, elsewhere), { failed: false }).outcome).toBe('inconclusive');
 });
 
 const probed = (port, fields = {}) => container({ readinessProbe: { tcpSocket: { port } }, ...fields });

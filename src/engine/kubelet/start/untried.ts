@@ -16,6 +16,7 @@ import type { Cluster } from '../../core/cluster.js';
 import type { ContainerBehaviour, ResolvedBehaviour } from '../behaviour.js';
 import { misnamedProbes, portOf, PROBE_TYPES } from '../health/misdirected-probes.js';
 import { amountIn } from '../qos.js';
+import { overlongHostnameOf, unseenHostPathsOf } from './host-needs.js';
 
 /*
  * What the API server takes, and a node cannot run or may not. Where a captured pod of the namespace has the same,
@@ -35,7 +36,14 @@ interface Flaw {
 
 /** Something of the cluster's that the pod counts on. `field` words the gap. */
 interface Reliance {
-  readonly field: 'sysctls' | 'csi.driver' | 'volumeClaimTemplate' | 'nodeName' | 'probe.port';
+  readonly field:
+    | 'sysctls'
+    | 'csi.driver'
+    | 'volumeClaimTemplate'
+    | 'nodeName'
+    | 'probe.port'
+    | 'hostPath.path'
+    | 'setHostnameAsFQDN';
   readonly name: string;
 }
 
@@ -183,7 +191,10 @@ export function noteUntried(cluster: Cluster, pod: Pod, container: Container): v
       if (isUnheardOf(snapshot.objects, pod, container, port))
         meet({ field: 'probe.port', name: `port ${port}` });
   }
+  const hostname = spec.setHostnameAsFQDN ? overlongHostnameOf(cluster, pod) : undefined;
+  if (hostname) meet({ field: 'setHostnameAsFQDN', name: hostname });
   if (!spec.volumes && !spec.securityContext?.sysctls) return;
+  for (const name of unseenHostPathsOf(cluster, pod)) meet({ field: 'hostPath.path', name });
   for (const reliance of reliancesOf(spec)) {
     const { field, name } = reliance;
     if (triedIn(snapshot.objects, metadata.namespace).has(`${field} ${name}`)) continue;

@@ -8,7 +8,8 @@ import { ConnectionError, explain, type Answer, type ReadOnlyClient } from './cl
 
 const RESTARTS = 3;
 /** With no other type to fall back on, a server that has no tables refuses. */
-const AS_TABLE = 'application/json;as=Table;v=v1;g=meta.k8s.io';
+export const AS_TABLE = 'application/json;as=Table;v=v1;g=meta.k8s.io';
+export const NO_OBJECTS = 'includeObject=None';
 
 export function jsonOf({ status, body }: Answer): Json | undefined {
   return status === 200 && body.size <= LIMITS.objectBytes ? jsonIn(textOf(body)) : undefined;
@@ -80,6 +81,12 @@ export async function listAll(client: ReadOnlyClient, path: string): Promise<Lis
   }
 }
 
+export interface Row {
+  readonly name: string;
+  /** A Secret's. */
+  readonly type?: string;
+}
+
 /**
  * The names in one namespace's list. They are asked for as a table without objects, since even metadata can repeat
  * the values, in its last-applied annotation. Such a table has no namespaces, hence one request for each.
@@ -87,20 +94,21 @@ export async function listAll(client: ReadOnlyClient, path: string): Promise<Lis
 export async function listNames(
   client: ReadOnlyClient,
   path: string,
-): Promise<{ readonly names: string[] } | Failure> {
-  const names: string[] = [];
+): Promise<{ readonly rows: Row[] } | Failure> {
+  const named: Row[] = [];
   try {
     await readPages(async (paging) => {
-      const query = new URLSearchParams({ ...paging, includeObject: 'None' }).toString();
-      const answer = await client.get(`${path}?${query}`, undefined, AS_TABLE);
+      const query = new URLSearchParams({ ...paging }).toString();
+      const answer = await client.get(`${path}?${query}&${NO_OBJECTS}`, undefined, AS_TABLE);
       if (answer.status !== 200) throw new ApiError(answer.status, explain(answer));
       const table = jsonOf(answer);
       if (table?.kind !== 'Table') return undefined;
       const rows = listAt(table, 'rows');
-      for (const { cells } of rows) if (Array.isArray(cells)) names.push(String(cells[0]));
+      for (const { cells } of rows)
+        if (Array.isArray(cells)) named.push({ name: String(cells[0]), type: String(cells[1]) });
       return { metadata: table.metadata, items: rows };
     });
-    return { names };
+    return { rows: named };
   } catch (error) {
     return failureOf(error);
   }

@@ -1,6 +1,7 @@
 import { unique } from '../../../kube/collections.js';
 import { keyOf } from '../../../kube/reference.js';
 import pMap from 'p-map';
+import type { ConfigKind } from '../../../kube/config-references.js';
 import { InputError } from '../../../kube/errors.js';
 import { listAt, textAt, type Json } from '../../../kube/json.js';
 import { hasTrait, KINDS, LISTED_KINDS, type KindInfo } from '../../../kube/kinds.js';
@@ -13,6 +14,7 @@ import type { LoadOptions } from '../options.js';
 import { ReadOnlyClient, explain } from './client.js';
 import { LOG_IN_AGAIN } from './failures.js';
 import { readCrashLogs, readKubeletConfigs } from './from-kubelets.js';
+import { glimpseKeysInUse } from './keys-in-use.js';
 import { findTarget } from './kubeconfig.js';
 import { jsonOf, listAll, listNames, listPath, versionsOf, type Failure } from './lists.js';
 
@@ -44,8 +46,8 @@ class ClusterReader {
       { concurrency: LISTS_AT_ONCE },
     );
     await this.readByNamespace();
-    for (const resource of secretNames ? [KINDS.ConfigMap, KINDS.Secret] : [KINDS.ConfigMap])
-      await this.readNames(resource);
+    await this.readNames('ConfigMap');
+    if (secretNames) await this.readNames('Secret');
     this.reportFailures();
     reading.options.onProgress?.("Reading the kubelets' settings");
     await Promise.all([readKubeletConfigs(reading, client), readCrashLogs(reading, client)]);
@@ -109,10 +111,11 @@ class ClusterReader {
     }
   }
 
-  private async readNames(resource: KindInfo): Promise<void> {
+  private async readNames(kind: ConfigKind): Promise<void> {
     const { reading, client, failures } = this;
     const { known, coverage } = reading.builder;
-    const { apiVersion, kind, key, plural } = resource;
+    const resource = KINDS[kind];
+    const { apiVersion, key, plural } = resource;
     reading.options.onProgress?.(`Reading the names of ${plural} from ${client.target.name}`);
     const hasAll = !failures.has(KINDS.Namespace) && !failures.has(KINDS.Pod);
     const homes = known.list('Pod').map(({ metadata }) => metadata.namespace!);
@@ -121,13 +124,17 @@ class ClusterReader {
       const source = listPath(apiVersion, plural, namespace);
       const listing = await listNames(client, source);
       if ('failure' in listing) return void failures.set(resource, listing);
-      for (const name of listing.names) {
+      const { rows } = listing;
+      const pods = known.listIn('Pod', namespace);
+      const glimpses = await glimpseKeysInUse(client, { kind, path: source, rows }, pods);
+      for (const { name } of rows) {
+        const { resourceVersion, data } = glimpses.get(name) ?? {};
         const isStatus = resource === KINDS.ConfigMap && name === STATUS_CONFIG_MAP;
         const whole = isStatus ? jsonOf(await client.get(`${source}/${name}`)) : undefined;
         if (whole) reading.add(whole, { source, line: null });
         else
           reading.add(
-            { apiVersion, kind, metadata: { name, namespace } },
+            { apiVersion, kind, metadata: { name, namespace, resourceVersion }, data },
             { source, line: null, form: 'table' },
           );
       }
