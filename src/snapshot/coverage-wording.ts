@@ -150,6 +150,10 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     what: `${names} cannot start unless that host path is there, and no captured pod shows that it is`,
     needs: 'a look at that path on the nodes, or a hostPath type that ends in OrCreate',
   }),
+  'the retries': (names) => ({
+    what: `The controller may have given up on ${names}, as it does when a new ReplicaSet is refused for over a minute`,
+    needs: 'a write to that Deployment afterwards, such as a new annotation',
+  }),
   setHostnameAsFQDN: (names) => ({
     what: `With the usual cluster domain, the full host name of ${names} is over 64 characters, and no such pod starts`,
     needs: 'a shorter name, or no setHostnameAsFQDN',

@@ -8,6 +8,7 @@ import { isCopy } from '../../kube/patch-copies.js';
 import { mergeKeyOf } from '../../kube/patch.js';
 import { controllerOf, describeRef, nameKey, type ObjectRef } from '../../kube/reference.js';
 import type { KubeObject } from '../../kube/types.js';
+import { RETRY_ANNOTATION } from '../../kube/views/meta.js';
 import { listOf } from '../../kube/wording.js';
 import { topOwnerOf } from '../../snapshot/workloads.js';
 
@@ -114,7 +115,9 @@ function editsOf(cluster: Cluster, action: Action): { target: ObjectRef; change:
     `change ${listOf(fieldsIn(patch), FIELDS_NAMED)} of ${describeRef(target)}`;
   switch (action.type) {
     case 'patch':
-      return [{ target: action.target, change: setting(action.target, action.patch) }];
+      return fieldsIn(action.patch).join() === `metadata.annotations.${RETRY_ANNOTATION}`
+        ? []
+        : [{ target: action.target, change: setting(action.target, action.patch) }];
     case 'apply': {
       const target = manifestRef(servedManifest(cluster, action.manifest, action.namespace));
       return cluster.store.find(target) ? [{ target, change: `change ${describeRef(target)}` }] : [];

@@ -28,6 +28,7 @@ import { disruptionCosts } from './disruption.js';
 import { spellOut } from '../commands/kubelet-config.js';
 import { describeEach, effectOf, faultOfSequels, type FixEffect } from './harm.js';
 import { isAbout, pairOf, rescueOf } from './pairs.js';
+import { withPatchesJoined } from './joined-patches.js';
 import { managementOf } from './managed-by.js';
 import { standInFor } from './stand-ins.js';
 import { commandsOf, withLooksJoined } from '../commands/steps.js';
@@ -146,7 +147,8 @@ export class Prover {
       .sort((left, right) => rankOf(left.proof) - rankOf(right.proof));
   }
 
-  private try(draft: RuleDraft, remedy: Remedy, budget: ProofBudget): Trial {
+  private try(draft: RuleDraft, proposed: Remedy, budget: ProofBudget): Trial {
+    const remedy = withPatchesJoined(proposed);
     const { cluster } = this.survey;
     const management =
       remedy.managedBy === undefined

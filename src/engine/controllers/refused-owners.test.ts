@@ -3,6 +3,7 @@ import { conditionOf } from '../../kube/conditions.js';
 import type { Json } from '../../kube/json.js';
 import { refTo } from '../../kube/reference.js';
 import { wholeOf } from '../../kube/view.js';
+import { grade } from '../../scenarios/grade.js';
 import { account, enforcing, quota, specWith } from '../../testing/limits.js';
 import { clusterOf, merged, node, nodes, pod, workload } from '../../testing/objects.js';
 import { readyPods, recaptured, running, setImage, writesInADay } from '../../testing/running.js';
@@ -86,6 +87,23 @@ describe('a controller whose pods are refused', () => {
       expect.stringMatching(
         /^Failed to create new replica set "web-\w+": replicasets.apps .* exceeded quota/,
       ),
+    ]);
+  });
+
+  it.each([
+    [60_000, undefined, 'completed'],
+    [100_000, undefined, 'inconclusive'],
+    [100_000, { annotations: { again: '1' } }, 'completed'],
+  ])('goes on when that is raised after %d ms, with the metadata %j: %s', (forMs, metadata, outcome) => {
+    const cluster = running([...nodes(1), quota({ 'count/replicasets.apps': '1' })], [web()]);
+    setImage(cluster, 'Deployment', 'web', 'app:2');
+    cluster.run({ forMs });
+    patchObject(cluster, TEAM, { spec: { hard: { 'count/replicasets.apps': '2' } } });
+    if (metadata) patchObject(cluster, refTo('Deployment', 'web', 'default'), { metadata });
+    settle(cluster);
+    expect([readyPods(cluster, 'app:2').length, grade(cluster, { failed: false }).outcome]).toEqual([
+      2,
+      outcome,
     ]);
   });
 

@@ -15,6 +15,8 @@ import {
   type Infer,
 } from '../shape.js';
 
+/** A fix sets it only so that a controller looks at the object again. */
+export const RETRY_ANNOTATION = 'kubedouble.io/retry';
 export const LAST_APPLIED_ANNOTATION = 'kubectl.kubernetes.io/last-applied-configuration';
 /** What a capture has in its place: the names of the fields, without their values. */
 export const APPLIED_FIELDS_ANNOTATION = 'kubedouble.io/applied-fields';

@@ -14,7 +14,7 @@ import { findingsOf } from '../../testing/diagnosis.js';
 import { diagnosisOfText } from '../../testing/fixes.js';
 import { account, enforcing, limitRange, namespace, quota, specWith } from '../../testing/limits.js';
 import { merged, nodes, pod, workload } from '../../testing/objects.js';
-import { patchSpec, running } from '../../testing/running.js';
+import { patchSpec, running, setImage } from '../../testing/running.js';
 
 const app = (name: string, spec: Json = {}, replicas = 2) =>
   workload('Deployment', name, { replicas }, { spec });
@@ -41,6 +41,25 @@ function only(findings: readonly Finding[]): Finding {
   expect(findings.map(({ summary }) => summary)).toHaveLength(1);
   return findings[0]!;
 }
+
+it('wakes a Deployment that was refused its ReplicaSet, even where Helm manages it', () => {
+  const cluster = running([...nodes(2), quota({ 'count/replicasets.apps': '1' })], [app('web')]);
+  setImage(cluster, 'Deployment', 'web', 'app:2');
+  settle(cluster);
+  const conditions = [{ type: 'Progressing', status: 'False', reason: 'ReplicaSetCreateError' }];
+  const metadata = { annotations: { 'meta.helm.sh/release-name': 'web' } };
+  const objects = objectsOf(cluster).map((each) =>
+    each.kind === 'Deployment' ? merged(each, { metadata, status: { conditions } }) : each,
+  );
+  const [fix] = findingsOf(objects).flatMap(({ fixes }) =>
+    fixes.filter(({ id }) => id.endsWith('raise-quota')),
+  );
+  expect(fix).toMatchObject({
+    proof: { verdict: 'resolves', condition: null },
+    managedBy: null,
+    actions: [{ target: { kind: 'ResourceQuota' } }, { target: { kind: 'Deployment', name: 'web' } }],
+  });
+});
 
 describe('stays quiet', () => {
   it('on pods that keep every policy', () => {

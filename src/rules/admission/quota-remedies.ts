@@ -15,13 +15,14 @@ import { isKind } from '../../kube/kinds.js';
 import { MIB, parseAmount } from '../../kube/quantity.js';
 import { describeRef, type ObjectRef } from '../../kube/reference.js';
 import type { Amounts } from '../../kube/requests.js';
-import type { KubeObject } from '../../kube/views/meta.js';
+import { RETRY_ANNOTATION, type KubeObject } from '../../kube/views/meta.js';
 import { listOf } from '../../kube/wording.js';
 import type { Refused } from './refused-workloads.js';
 import { editTemplates, forContainers, templateIn } from './template-edits.js';
 
 /** Each round lets in the pods that wait. A rollout to larger pods needs a round for each wave. */
 const MAX_ROUNDS = 40;
+const REPLICA_SETS = 'count/replicasets.apps';
 const GUESSES: Readonly<Record<string, { readonly request: number; readonly limit: number }>> = {
   cpu: { request: 100, limit: 500 },
   memory: { request: 128 * MIB, limit: 512 * MIB },
@@ -48,6 +49,20 @@ function wantedOf(
 function raising(target: ObjectRef, hard: Amounts): Action {
   const texts = Object.fromEntries([...hard].map(([name, amount]) => [name, printAmount(name, amount)]));
   return { type: 'patch', target, patch: { spec: { hard: texts } } };
+}
+
+/** A Deployment that was refused its ReplicaSet is given up on, until something writes to it. */
+function retrying(group: readonly Refused[], hard: Amounts): Action[] {
+  const patch = {
+    metadata: { annotations: { [RETRY_ANNOTATION]: `replicasets-${hard.get(REPLICA_SETS)}` } },
+  };
+  return group.flatMap(({ workload, when, refusal }): Action[] =>
+    workload?.kind === 'Deployment' &&
+    when === 'now' &&
+    refusal.excess?.some(({ resource }) => resource === REPLICA_SETS)
+      ? [{ type: 'patch', target: workload, patch }]
+      : [],
+  );
 }
 
 /** Raises the quota on a fork until nothing waits for it. */
@@ -109,7 +124,7 @@ export function quotaRemedies(context: RuleContext, group: readonly Refused[]): 
       ? {
           name: 'raise-quota',
           title: `Raise ResourceQuota ${quota.name} to ${figures}`,
-          actions: [raising(quota, hard)],
+          actions: [raising(quota, hard), ...retrying(group, hard)],
           costs: [
             'The namespace may then take more of the cluster than was agreed.',
             ...group.flatMap(({ uncreated }) =>

@@ -1,9 +1,10 @@
-import { sumOf } from '../../../kube/collections.js';
+import { ensure, sumOf } from '../../../kube/collections.js';
+import { conditionOf } from '../../../kube/conditions.js';
 import type { Deployment } from '../../../kube/kinds/deployment.js';
 import type { Pod } from '../../../kube/kinds/pod.js';
 import type { ReplicaSet } from '../../../kube/kinds/replica-set.js';
 import { isActive, isFinished, isReady } from '../../../kube/pods.js';
-import { keyOf, refOf } from '../../../kube/reference.js';
+import { describeRef, keyOf, refOf } from '../../../kube/reference.js';
 import { hasLabels } from '../../../kube/selectors.js';
 import type { KubeObject, Labels } from '../../../kube/views/meta.js';
 import { charge } from '../../admission/quota/resource-quota.js';
@@ -47,6 +48,10 @@ import {
 } from './deployment-sets.js';
 import { deploymentStatus, isComplete, progressDeadlineMs, withNewSetNoted } from './deployment-status.js';
 
+const CREATE_ERROR = 'ReplicaSetCreateError';
+/** Upstream drops a Deployment from its queue after 15 tries, whose waits double from 5 ms. */
+const RETRYING_MS = 80_000;
+
 function annotated<T extends KubeObject>(object: T, annotations: Labels): T {
   return {
     ...object,
@@ -65,6 +70,8 @@ export class DeploymentController implements Component {
   readonly watches = ['Deployment', 'ReplicaSet', 'Pod'];
   /** Deployments whose ReplicaSets the source lacks. Those are stored only once there is something to do. */
   private readonly lackingSets: Set<string>;
+  /** When each Deployment that is refused its ReplicaSet is tried for the last time. */
+  private readonly lastTriesMs: Map<string, number>;
   /** While `postponingStatus` runs: whose status nothing reads. */
   private isUnread: ((deployment: Deployment) => boolean) | undefined;
   /** Those of them that have nothing to do but copy counts, and whether they are behind with that. */
@@ -75,6 +82,7 @@ export class DeploymentController implements Component {
     parent?: DeploymentController,
   ) {
     this.lackingSets = new Set(parent?.lackingSets);
+    this.lastTriesMs = new Map(parent?.lastTriesMs);
   }
 
   start(): void {
@@ -86,6 +94,8 @@ export class DeploymentController implements Component {
       const withoutSet = replicasWithoutSet(cluster, captured);
       if (strays + withoutSet > 0) this.lackingSets.add(keyOf(captured));
       if (captured !== deployment) return true;
+      if (conditionOf(captured, 'Progressing')?.reason === CREATE_ERROR)
+        this.lastTriesMs.set(keyOf(captured), -Infinity);
       // What its unseen pods do next is unknown, so it stays as recorded until something touches it.
       const sets = replicaSetsOf(cluster.store, captured);
       if (withoutSet > strays || sets.some((set) => this.replicaSets.unseenOf(set).replicas > 0))
@@ -101,6 +111,7 @@ export class DeploymentController implements Component {
     if (kind === 'ReplicaSet')
       return this.observeSet(before as ReplicaSet | undefined, after as ReplicaSet | undefined);
     if (!after) this.lackingSets.delete(key);
+    if (before?.metadata.annotations !== after?.metadata.annotations) this.lastTriesMs.delete(key);
     if ((before as Deployment | undefined)?.spec !== (after as Deployment | undefined)?.spec) this.mark(key);
   }
 
@@ -156,6 +167,7 @@ export class DeploymentController implements Component {
   private mark(key: string | undefined): void {
     if (key === undefined) return;
     this.resting.delete(key);
+    this.lastTriesMs.delete(key);
     this.cluster.markDirty(DeploymentController, key);
   }
 
@@ -226,15 +238,19 @@ export class DeploymentController implements Component {
       replicas,
       annotations: { ...revision, ...sizeAnnotations(deployment) },
     });
-    const retry = { component: DeploymentController.id, key: keyOf(deployment) };
+    const key = keyOf(deployment);
+    const retry = { component: DeploymentController.id, key };
     const complaint = {
-      reason: 'ReplicaSetCreateError',
+      reason: CREATE_ERROR,
       preamble: `Failed to create new replica set "${set.metadata.name}"`,
     };
-    if (
-      !cluster.component(PodControl).attempt(deployment, retry, complaint, () => (charge(cluster, set), true))
-    )
+    const create = (): boolean => (charge(cluster, set), true);
+    if (!cluster.component(PodControl).attempt(deployment, retry, complaint, create)) {
+      ensure(this.lastTriesMs, key, () => cluster.nowMs + RETRYING_MS);
       return false;
+    }
+    if ((this.lastTriesMs.get(key) ?? Infinity) < cluster.nowMs)
+      cluster.needs.meetUnmodelled('the retries', describeRef(refOf(deployment)));
     cluster.store.put(set);
     cluster.store.put(annotated(withNewSetNoted(cluster, deployment, set, true), revision));
     if (replicas > 0) this.reportScaling(deployment, set, 0, replicas, cluster.behaviour.firstScalingMessage);
