@@ -117,7 +117,7 @@ export function recordOf(fork: Cluster, startMs: number, placements = placements
   return {
     podsPerNode: Object.fromEntries(placed),
     pending: fork.store
-      .list('Pod')
+      .unboundPods()
       .filter(isUnscheduled)
       .map((pod) => ({ ...refOf(pod), message: conditionOf(pod, 'PodScheduled')?.message ?? null })),
     timeline: fork.trace.map(({ atMs, type, reason, subject, node, message }) => ({

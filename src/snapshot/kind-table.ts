@@ -1,3 +1,4 @@
+import { ensure } from '../kube/collections.js';
 import { addressOf, controllerOf, keyOf } from '../kube/reference.js';
 import type { KubeObject, Pod } from '../kube/types.js';
 import { ForkableIndex } from './forkable-index.js';
@@ -9,6 +10,8 @@ export const NO_NODE = ' ';
 
 /** Sets of slots, each in the order that its objects joined it. */
 type Index = ForkableIndex<true, number>;
+
+type Test = (object: KubeObject) => boolean;
 
 function controllerBucket(object: KubeObject | undefined): string | undefined {
   const owner = object && controllerOf(object);
@@ -35,6 +38,8 @@ export class KindTable {
   /** By the controller's key, whatever its kind. */
   private readonly byController: Index;
   private readonly byNode: Index | undefined;
+  /** By test, until the next write. */
+  private passing: Map<Test, readonly KubeObject[]> | undefined;
 
   /** Starts as a copy of `parent`, which must not be written from then on. */
   constructor(kind: string, parent?: KindTable) {
@@ -59,7 +64,11 @@ export class KindTable {
     return this.inSlots(this.slots.all.values());
   }
 
-  some(test: (object: KubeObject) => boolean): boolean {
+  where(test: Test): readonly KubeObject[] {
+    return ensure((this.passing ??= new Map()), test, () => this.all().filter(test));
+  }
+
+  some(test: Test): boolean {
     for (const slot of this.slots.all.values()) if (test(this.objects.at(slot)!)) return true;
     return false;
   }
@@ -91,6 +100,7 @@ export class KindTable {
     if (slot === undefined) return undefined;
     const before = this.objects.at(slot);
     this.objects.set(slot, after);
+    this.passing = undefined;
     if (!after) this.vacate(key, slot);
     // One key has one namespace, and most writes leave the owners alone.
     if (!before || !after)

@@ -52,6 +52,11 @@ export class ObjectSet {
     return this.table(kind).all() as ViewOf<K>[];
   }
 
+  /** For a test that many callers share, and that reads only the object. Every set with the same objects gets one answer. */
+  where<K extends string>(kind: K, test: (object: ViewOf<K>) => boolean): readonly ViewOf<K>[] {
+    return this.table(kind).where(test as (object: KubeObject) => boolean) as readonly ViewOf<K>[];
+  }
+
   /** Stops at the first that passes, without making a list. */
   some<K extends string>(kind: K, test: (object: ViewOf<K>) => boolean): boolean {
     return this.table(kind).some(test as (object: KubeObject) => boolean);

@@ -1,6 +1,6 @@
 import { compareText, ensure } from '../../kube/collections.js';
 import { withDefaults } from '../../kube/defaults.js';
-import { saltIn, sameOrHidden } from '../../kube/hidden.js';
+import { holdsHidden, saltIn, sameOrHidden } from '../../kube/hidden.js';
 import { isJson, jsonAt, jsonIn, type Json } from '../../kube/json.js';
 import { mergePatch } from '../../kube/patch.js';
 import { allContainers } from '../../kube/pods.js';
@@ -40,8 +40,15 @@ export function sameFingerprint(left: string, right: string): boolean {
   return saltIn(left) !== saltIn(right) && sameOrHidden(jsonIn(left), jsonIn(right));
 }
 
+/** How most revisions differ, and quick to tell. */
+function differInImage(...workloads: readonly (Workload | Job)[]): boolean {
+  const [one, other] = workloads.map(({ spec }) => spec.template?.spec.containers[0]?.image);
+  return !!one && !!other && one !== other && !holdsHidden(one + other);
+}
+
 export function sameTemplate(left: Workload | Job, right: Workload | Job): boolean {
   if (left.spec.template === right.spec.template) return true;
+  if (differInImage(left, right)) return false;
   return sameFingerprint(fingerprintOf(left), fingerprintOf(right));
 }
 

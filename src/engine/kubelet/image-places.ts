@@ -38,7 +38,8 @@ export class ImagePlaces {
     return new ImagePlaces(images, this.places);
   }
 
-  private note({ id, names }: StoredImage, place: number): void {
+  /** For an image that has been put at this place of the list. */
+  note({ id, names }: StoredImage, place: number): void {
     const { places } = this;
     if (!places.has(id)) places.set(id, place);
     for (const name of names) if (name !== id && !places.has(name)) places.set(name, place);

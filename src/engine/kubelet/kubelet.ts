@@ -7,7 +7,7 @@ import { parseTimestamp } from '../../kube/time.js';
 import type { Cluster } from '../core/cluster.js';
 import type { Component } from '../core/component.js';
 import type { Change } from '../core/store.js';
-import { faultsOfPod, isPlainlyWell } from './health/classify.js';
+import { faultsOfPod, doubtfulPods } from './health/classify.js';
 import { KubeletState, NODE_SYNC, POD_SYNC } from './kubelet-state.js';
 import { releaseImages } from './node-images.js';
 import { syncNode } from './node-worker.js';
@@ -34,8 +34,8 @@ export class Kubelet extends KubeletState implements Component {
 
   start(): void {
     const { store, snapshot } = this.cluster;
-    const pods = store.list('Pod');
-    const suspects = pods.filter((pod) => !isPlainlyWell(pod) && pod.spec.nodeName && isActive(pod));
+    const pods = doubtfulPods(store);
+    const suspects = pods.filter((pod) => pod.spec.nodeName && isActive(pod));
     // A wait that the objects explain ends when they change. Any other fault is replayed as it was captured.
     const unexplained = suspects.filter((pod) => !startObstacleIn(this.cluster, this.attachments, pod));
     this.behaviours.takeStock(unexplained.flatMap((pod) => faultsOfPod(snapshot, pod)));

@@ -95,7 +95,7 @@ function seed(kubelet: KubeletState, nodeName: string): ImagePlaces {
   const { store, snapshot, behaviour } = kubelet.cluster;
   const images = (store.get('Node', nodeName)?.status.images ?? []).map(capturedImage);
   const cutBytes = isListFull(kubelet, nodeName) ? images.at(-1)!.sizeBytes : 0;
-  let places = ImagePlaces.of(images);
+  const places = ImagePlaces.of(images);
   const pods = snapshot.objects.get('Node', nodeName)
     ? snapshot.objects.podsOn(nodeName)
     : store.podsOn(nodeName);
@@ -106,10 +106,10 @@ function seed(kubelet: KubeletState, nodeName: string): ImagePlaces {
     // An unlisted image that is too large to have been cut off the list must not push its way onto it now.
     const unreported = image.unreported || (!listed && image.sizeBytes > cutBytes);
     const marked = unreported && !image.unreported ? withFields(image, { unreported }) : image;
-    const used = storedImage(marked, image.firstDetectedMs, kubelet.originMs);
-    places = listed
-      ? places.withChanged(places.images.with(places.images.indexOf(listed), used))
-      : places.withAdded(used);
+    const place = listed ? images.indexOf(listed) : images.length;
+    // Nothing else has seen this list yet.
+    images[place] = storedImage(marked, image.firstDetectedMs, kubelet.originMs);
+    if (!listed) places.note(images[place], place);
   }
   return places;
 }

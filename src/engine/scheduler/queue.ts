@@ -92,7 +92,7 @@ export class SchedulingQueue implements Component {
 
   start(): void {
     const { cluster } = this;
-    for (const pod of cluster.store.list('Pod').filter(isUnscheduled)) {
+    for (const pod of cluster.store.unboundPods().filter(isUnscheduled)) {
       const verdict = unschedulableCondition(pod);
       if (!verdict || pod.status.nominatedNodeName) this.activate(keyOf(pod));
       else if (!cluster.observer(Scheduler).fitsSomewhere(pod)) this.parked.set(keyOf(pod), AS_CAPTURED);

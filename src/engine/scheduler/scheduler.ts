@@ -65,7 +65,7 @@ export class Scheduler {
     this.nominees = new Map(
       parent?.nominees ??
         store
-          .list('Pod')
+          .unboundPods()
           .filter(isNominee)
           .map((pod) => [keyOf(pod), pod]),
     );

@@ -1,3 +1,4 @@
+import { doubtfulPods } from '../../engine/kubelet/health/classify.js';
 import { evidenceOf } from '../../diagnosis/evidence.js';
 import { rootCause } from '../../diagnosis/root-cause.js';
 import { defineRule, type Draft, type Remedy } from '../../diagnosis/rule.js';
@@ -115,8 +116,7 @@ export const podEvicted = defineRule({
       const isShort = !!node && PRESSURES.some((type) => isConditionTrue(node, type));
       return isShort && !OWN_LIMIT.test(pod.status.message ?? '');
     };
-    const evicted = store
-      .list('Pod')
+    const evicted = doubtfulPods(store)
       .filter((pod) => pod.status.reason === 'Evicted' || printedStatusOf(pod) === 'Evicted')
       .filter((pod) => !isNodes(pod) && isFresh(cluster, pod));
     return [...groupBy(evicted, (pod) => groupIdOf(cluster, pod))].map(([key, pods]) =>

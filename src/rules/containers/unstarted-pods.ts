@@ -5,6 +5,7 @@ import { symptoms } from '../../diagnosis/symptom.js';
 import type { Cluster } from '../../engine/cluster.js';
 import { isCreationWarning } from '../../engine/kubelet/health/fault.js';
 import { printedStatusOf, unlistedPods } from '../../engine/kubelet/health/pasted.js';
+import { doubtfulPods } from '../../engine/kubelet/health/classify.js';
 import { isNodeDown } from '../../engine/kubelet/operations.js';
 import { mayAwaitVolumes } from '../../engine/kubelet/start/captured-starts.js';
 import { perState } from '../../engine/per-state.js';
@@ -78,9 +79,7 @@ function complaintsOf({ snapshot }: Cluster, pod: Pod, refused: readonly Complai
 
 export const unstartedPods = perState((cluster): readonly UnstartedPod[] => {
   const { store, snapshot } = cluster;
-  const unready = store
-    .list('Pod')
-    .concat(unlistedPods(snapshot))
+  const unready = doubtfulPods(store).concat(unlistedPods(snapshot))
     .filter((pod) => !isReady(pod));
   return unready.flatMap((pod) => {
     if (!isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending')) return [];

@@ -147,8 +147,15 @@ function explainPile(cluster: Cluster, group: PodGroup): Pile | undefined {
 
 const crowdedAsCaptured = new WeakMap<ObjectSet, PodGroup[]>();
 
+/** The quick test that nearly every workload fails: its pods are on as many nodes, or nearly. */
+function mayBeCrowded({ ref, ownerless, pods }: Workload): boolean {
+  if (!ownerless && !['', 'apps'].includes(ref.apiGroup)) return true;
+  return pods.length - new Set(pods.map(({ spec }) => spec.nodeName)).size >= MIN_PODS_ON_A_NODE - 1;
+}
+
 function crowdedAmong(store: ObjectSet, pods: Pod[]): PodGroup[] {
-  return podGroups({ store }, pods).filter(
+  const likely = workloadsOf(store, pods).filter(mayBeCrowded);
+  return podGroups({ store }, likely.flatMap((each) => each.pods)).filter(
     (group) => group.pods.length >= MIN_PODS && busiestCount(placementOf(group.pods)) >= MIN_PODS_ON_A_NODE,
   );
 }

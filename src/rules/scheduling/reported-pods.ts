@@ -71,6 +71,8 @@ function wordsOf(snapshot: Snapshot): Word[] {
 
 /** The last word on each pod that the source does not hold, if it is a recent failure. */
 function openFailures(snapshot: Snapshot): Word[] {
+  const words = wordsOf(snapshot);
+  if (words.length === 0) return [];
   const pods = snapshot.objects.list('Pod');
   const nonePending = pods.length > 0 && pods.every(({ status }) => status.phase !== 'Pending');
   // Where the source lists a namespace's pods, one that it lacks is gone.
@@ -79,7 +81,7 @@ function openFailures(snapshot: Snapshot): Word[] {
       ? nonePending
       : pods.some(({ metadata }) => metadata.name === name) ||
         isGone(snapshot, refTo('Pod', name, namespace ?? 'default'));
-  const byPod = groupBy(wordsOf(snapshot), ({ name, namespace }) => nameKey(name ?? '', namespace));
+  const byPod = groupBy(words, ({ name, namespace }) => nameKey(name ?? '', namespace));
   return [...byPod.values()]
     .map(
       (words) =>

@@ -1,11 +1,13 @@
 import { defineRule, type Draft } from '../../diagnosis/rule.js';
 import type { Cluster } from '../../engine/cluster.js';
-import { selectedPods, selectsPods, someSelectedPod } from '../../engine/controllers/endpoints/endpoints.js';
+import { selectedPods, selectsPods, servicesOf } from '../../engine/controllers/endpoints/endpoints.js';
+import { ensure } from '../../kube/collections.js';
 import { isActive, isFinished } from '../../kube/pods.js';
 import { keyOf } from '../../kube/reference.js';
-import type { KubeObject, Service } from '../../kube/types.js';
+import type { KubeObject, Pod, Service } from '../../kube/types.js';
 import { isListed } from '../../snapshot/coverage.js';
 import { isKnown, isPartial } from '../../snapshot/partial.js';
+import { areSiblings } from '../../snapshot/workloads.js';
 import { NEIGHBOUR_KINDS, Neighbours } from './neighbours.js';
 import { portDraft } from './port-draft.js';
 import { portFaultsOf, reachesDeclaredPorts } from './port-faults.js';
@@ -21,13 +23,28 @@ function isSingledOut({ snapshot: { objects, coverage } }: Cluster): boolean {
   return isFew && !isListed(coverage, 'Service') && objects.count('Node') === 0;
 }
 
-function draftOf(cluster: Cluster, service: Service, neighbours: Neighbours): Draft | undefined {
-  if (someSelectedPod(cluster, service, (pod) => isActive(pod) && reachesDeclaredPorts(service, pod)))
-    return undefined;
-  const selected = selectedPods(cluster, service).filter((pod) => !isFinished(pod));
-  if (selected.length > 0) {
+/** By a Service's key, its active pods, where one replica speaks for the next. */
+function backendsIn(cluster: Cluster, namespace: string | undefined): Map<string, Pod[]> {
+  const backends = new Map<string, Pod[]>();
+  let last: Pod | undefined;
+  for (const pod of cluster.store.listIn('Pod', namespace)) {
+    if ((last && areSiblings(last, pod)) || !isActive(pod)) continue;
+    last = pod;
+    for (const service of servicesOf(cluster, pod)) ensure(backends, keyOf(service), () => []).push(pod);
+  }
+  return backends;
+}
+
+function draftOf(
+  cluster: Cluster,
+  service: Service,
+  backends: readonly Pod[],
+  neighbours: Neighbours,
+): Draft | undefined {
+  if (backends.some((pod) => reachesDeclaredPorts(service, pod))) return undefined;
+  if (backends.length > 0 || !selectedPods(cluster, service).every(isFinished)) {
     // Replicas share their containers. A table shows none.
-    const shown = selected.filter((pod) => isActive(pod) && pod.spec.containers.length > 0);
+    const shown = backends.filter((pod) => pod.spec.containers.length > 0);
     const samples = [...new Map(shown.toReversed().map((pod) => [pod.spec.containers, pod])).values()];
     const faults = samples.length > 0 ? portFaultsOf(cluster, service, samples) : [];
     return faults.length > 0
@@ -83,11 +100,16 @@ export const serviceUnreachable = defineRule({
   ignoresWorkloadEdits: true,
   check({ cluster, isKnown: isOfNoInterest }) {
     const neighbours = new Neighbours(cluster);
+    const byNamespace = new Map<string | undefined, Map<string, Pod[]>>();
+    const backendsOf = (service: Service): Pod[] => {
+      const { namespace } = service.metadata;
+      return ensure(byNamespace, namespace, () => backendsIn(cluster, namespace)).get(keyOf(service)) ?? [];
+    };
     const services = cluster.store
       .list('Service')
       .filter((each) => selectsPods(each) && !isOfNoInterest(keyOf(each)));
     return [
-      ...services.flatMap((service) => draftOf(cluster, service, neighbours) ?? []),
+      ...services.flatMap((service) => draftOf(cluster, service, backendsOf(service), neighbours) ?? []),
       ...cluster.snapshot.objects
         .list('Endpoints')
         .flatMap((each) => draftOfEndpoints(cluster, each, neighbours) ?? []),

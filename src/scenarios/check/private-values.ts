@@ -1,3 +1,4 @@
+import { ensure } from '../../kube/collections.js';
 import { leavesOf, valueAtSteps, type Leaf } from '../../kube/field-paths.js';
 import { hidePlainly, REDACTED } from '../../kube/hidden.js';
 import { isJson, type Json } from '../../kube/json.js';
@@ -10,6 +11,7 @@ const FREE_FORM =
 const HOOK_ANNOTATION = /^(?:helm\.sh|argocd\.argoproj\.io)\/hook(?:-delete-policy)?$/;
 /** A shorter one would be found in every other word. */
 const SHORTEST_PRIVATE = 4;
+const START_LENGTH = 24;
 /** The product's own words, which a value may merely equal. */
 const FIXED_FIELDS = new Set(
   'outcome scenario operation type severity code rule verdict basis harm change kind apiGroup source template impact'.split(
@@ -28,6 +30,8 @@ function decoded(text: string): string[] {
   }
 }
 
+const keptLists = new WeakMap<unknown[], readonly string[]>();
+
 function privateIn(object: Json, { path, steps, value }: Leaf): string[] {
   const text = String(value);
   if (object.kind === 'Secret' && /^(?:data|stringData)\b/.test(path)) return [text, ...decoded(text)];
@@ -36,7 +40,7 @@ function privateIn(object: Json, { path, steps, value }: Leaf): string[] {
   if (!isFreeForm(path)) return isSensitive(last) && !/name$|key$/i.test(last) ? [text] : [];
   const parent = valueAtSteps(object, steps.slice(0, -1));
   const kept = Array.isArray(parent)
-    ? keepArguments(parent.map(String), hidePlainly, steps.at(-2) === 'command')[Number(last)]
+    ? ensure(keptLists, parent, () => keepArguments(parent.map(String), hidePlainly, steps.at(-2) === 'command'))[Number(last)]
     : keepValue(text, last === 'value' ? String((parent as Json).name) : last, hidePlainly);
   return kept === text ? [] : [text];
 }
@@ -54,6 +58,8 @@ export function withoutPrivateValues<T>(answer: T, manifests: readonly Json[]): 
   const values = [...hidden]
     .filter((text) => text.length >= SHORTEST_PRIVATE && !names.has(text))
     .sort((left, right) => right.length - left.length);
+  // Nearly no text has even the start of one. A whole value may be too long for a pattern.
+  const starts = new RegExp(values.map((text) => text.slice(0, START_LENGTH).replace(/\W/g, '\\$&')).join('|'));
   const isWordy = (character = ''): boolean => /[\w-]/.test(character);
   const scrub = memoized((text: string) =>
     values.reduce(
@@ -67,7 +73,7 @@ export function withoutPrivateValues<T>(answer: T, manifests: readonly Json[]): 
     ),
   );
   const visit = (value: unknown): unknown => {
-    if (typeof value === 'string') return scrub(value);
+    if (typeof value === 'string') return starts.test(value) ? scrub(value) : value;
     if (Array.isArray(value)) return value.map(visit);
     if (!isJson(value)) return value;
     const copy = { ...value };

@@ -62,7 +62,7 @@ export function readyEndpoints(cluster: Cluster, service: Service, port?: Servic
 }
 
 /** Stops at the first that passes, without making a list. */
-export function someSelectedPod(cluster: Cluster, service: Service, test: (pod: Pod) => boolean): boolean {
+function someSelectedPod(cluster: Cluster, service: Service, test: (pod: Pod) => boolean): boolean {
   for (const pod of cluster.observer(ServiceIndex).podsOf(service)) if (test(pod)) return true;
   return false;
 }

@@ -9,6 +9,7 @@ import type { Container } from '../../../kube/views/pod-spec.js';
 import { agoMs, hasClock } from '../../../snapshot/ages.js';
 import { recentEventsOf, timesSeen, type ObservedEvent } from '../../../snapshot/observed-events.js';
 import { isPartial, printedAgeMs } from '../../../snapshot/partial.js';
+import type { ObjectSet } from '../../../snapshot/object-set.js';
 import type { Snapshot } from '../../../snapshot/snapshot.js';
 import { topControllerOf } from '../../../snapshot/workloads.js';
 import { startAllowanceMs } from '../probes.js';
@@ -218,7 +219,7 @@ export function faultsOfPod(snapshot: Snapshot, pod: Pod): Fault[] {
 }
 
 /** Quick to tell, and true of nearly every pod. */
-export function isPlainlyWell(pod: Pod): boolean {
+function isPlainlyWell(pod: Pod): boolean {
   const { containerStatuses, initContainerStatuses = [], phase } = pod.status;
   const isSteady = ({ restartCount = 0, state, lastState }: ContainerStatus): boolean =>
     (restartCount === 0 || (restartCount < RESTARTS_OF_A_LOOP && !lastState?.terminated)) && !state?.waiting;
@@ -228,10 +229,19 @@ export function isPlainlyWell(pod: Pod): boolean {
     : !isPartial(pod);
 }
 
+function mayBeUnwell(pod: Pod): boolean {
+  return !isPlainlyWell(pod);
+}
+
+/** All but the plainly well. It has every pod that is not Ready, or is being deleted. */
+export function doubtfulPods(objects: ObjectSet): readonly Pod[] {
+  return objects.where('Pod', mayBeUnwell);
+}
+
 /** What was surely wrong with pods when the source was taken. Worked out once, however many forks ask. */
 export function faultsInSource(snapshot: Snapshot): readonly Fault[] {
   return ensure(found, snapshot, () =>
-    [...snapshot.objects.list('Pod'), ...unlistedPods(snapshot)].flatMap((pod) =>
+    [...doubtfulPods(snapshot.objects), ...unlistedPods(snapshot)].flatMap((pod) =>
       isPlainlyWell(pod) ? [] : faultsOfPod(snapshot, pod).filter(({ isTentative }) => !isTentative),
     ),
   );
