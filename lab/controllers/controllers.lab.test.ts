@@ -134,6 +134,19 @@ describe.concurrent('against the real controllers', () => {
     expect(lab.count(/^Pod/)).toBe(15);
   });
 
+  test('a Deployment that is scaled under Recreate in mid-rollout stops until that is taken back', async () => {
+    const lab = await Lockstep.open(plane, 2);
+    await lab.deploy('Deployment', { replicas: 3 });
+    await lab.setImage('Deployment', 'app:broken');
+    await lab.finish();
+    await lab.patchSpec('Deployment', { replicas: 1, strategy: { type: 'Recreate', rollingUpdate: null } });
+    await lab.finish();
+    expect(lab.count(/app:1 Running/)).toBe(3);
+    await lab.patchSpec('Deployment', { replicas: 3 });
+    await lab.finish();
+    expect([lab.count(/app:1 Running/), lab.count(/app:broken Running/)]).toEqual([0, 1]);
+  });
+
   test('a Deployment misses its deadline when its surge pod has no node', async () => {
     const lab = await Lockstep.open(plane, 2);
     const term = { labelSelector: { matchLabels: { app: 'app' } }, topologyKey: 'kubernetes.io/hostname' };

@@ -77,7 +77,8 @@ function isWell({ mirror }: RealCluster, { kind, metadata }: Manifest): boolean 
 
 interface BlockedDrain {
   readonly node: string | undefined;
-  readonly selector: Readonly<Record<string, string>>;
+  /** The held pods' values of the label `app`. A drain's selector knows no namespace, and these are unique. */
+  readonly apps: readonly string[];
 }
 
 /** The node that is being drained, else the one with most of the pods that the finding's budget holds. */
@@ -97,25 +98,22 @@ async function blockedDrainOf(
     ...each,
     spec: { selector: each.spec.selector.matchLabels ?? { app: each.metadata.name } },
   }));
-  const nodes: string[] = mirror
-    .list('Pod')
-    .filter((pod) => covering.every((budget) => isBehind(pod, budget)))
-    .flatMap(({ spec }) => spec.nodeName ?? []);
+  const held = mirror.list('Pod').filter((pod) => covering.every((budget) => isBehind(pod, budget)));
+  const nodes: string[] = held.flatMap(({ spec }) => spec.nodeName ?? []);
   const count = (node: string): number => nodes.filter((each) => each === node).length;
   const [busiest] = nodes.toSorted((left, right) => count(right) - count(left));
   return {
     node: subjects.find(({ kind }) => kind === 'Node')?.name ?? busiest,
-    selector: covering[0]!.spec.selector,
+    apps: [...new Set<string>(held.map(({ metadata }) => metadata.labels.app))],
   };
 }
 
 /** Drains the budget's pods from the node, and gives the node back. */
-async function drainPast(cluster: RealCluster, { node, selector }: BlockedDrain): Promise<Failure> {
+async function drainPast(cluster: RealCluster, { node, apps }: BlockedDrain): Promise<Failure> {
   // None of its pods had a node, so there was no drain for it to block.
-  if (!node) return undefined;
-  const labels = Object.entries(selector).map((pair) => pair.join('='));
+  if (!node || apps.length === 0) return undefined;
   const wasCordoned = cluster.mirror.get('Node', node)!.spec.unschedulable;
-  const failure = await drain(cluster, node, [...FORCED_DRAIN, `--pod-selector=${labels.join()}`]);
+  const failure = await drain(cluster, node, [...FORCED_DRAIN, `--pod-selector=app in (${apps.join()})`]);
   if (!failure && !wasCordoned)
     await cluster.api.patch(`/api/v1/nodes/${node}`, { spec: { unschedulable: null } });
   return stall(failure);

@@ -12,6 +12,7 @@ import { misnamedProbes } from '../kubelet/health/misdirected-probes.js';
 import { startObstacleOf } from '../kubelet/operations.js';
 import { isAdmitted, rejectionOf } from '../kubelet/pod-admission.js';
 import { describeStartObstacle, type StartObstacle } from '../kubelet/start/start-obstacle.js';
+import { isRecreate, stuckScalingFrom } from './deployment/deployment-scaling.js';
 import { replicaSetsOf } from './deployment/deployment-sets.js';
 import { PodControl } from './pod-control.js';
 import { podsOfWorkload, rolloutProgress, unseenPodsOf, type Rollable } from './rollout-status.js';
@@ -27,6 +28,7 @@ export type RolloutCause =
   | 'terminating'
   /** The subject is the workload, or its ReplicaSet. */
   | 'create-refused'
+  | 'scaling-stuck'
   | 'paused'
   | 'on-delete'
   /** The source does not show why. It is no evidence that the rollout is stuck. */
@@ -141,6 +143,14 @@ function ownBlockers(cluster: Cluster, workload: Rollable): RolloutBlocker[] {
     const wantsPods =
       !isKind(owner, 'ReplicaSet') || (owner.spec.replicas ?? 1) > (owner.status.replicas ?? 0);
     if (wantsPods) blockers.push(...refusalBlockers(cluster, owner));
+  }
+  if (isKind(workload, 'Deployment')) {
+    const former = stuckScalingFrom(cluster, workload);
+    if (former !== undefined)
+      add(
+        'scaling-stuck',
+        `It was scaled from ${former} to ${desired} in mid-rollout${isRecreate(workload) ? ' under Recreate' : ''}, and its controller does nothing more until that is taken back.`,
+      );
   }
   if (updated >= desired) return blockers;
   if (isKind(workload, 'Deployment')) {

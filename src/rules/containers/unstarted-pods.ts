@@ -79,7 +79,8 @@ function complaintsOf({ snapshot }: Cluster, pod: Pod, refused: readonly Complai
 
 export const unstartedPods = perState((cluster): readonly UnstartedPod[] => {
   const { store, snapshot } = cluster;
-  const unready = doubtfulPods(store).concat(unlistedPods(snapshot))
+  const unready = doubtfulPods(store)
+    .concat(unlistedPods(snapshot))
     .filter((pod) => !isReady(pod));
   return unready.flatMap((pod) => {
     if (!isActive(pod) || (isUnscheduled(pod) && printedStatusOf(pod) === 'Pending')) return [];

@@ -155,7 +155,10 @@ function mayBeCrowded({ ref, ownerless, pods }: Workload): boolean {
 
 function crowdedAmong(store: ObjectSet, pods: Pod[]): PodGroup[] {
   const likely = workloadsOf(store, pods).filter(mayBeCrowded);
-  return podGroups({ store }, likely.flatMap((each) => each.pods)).filter(
+  return podGroups(
+    { store },
+    likely.flatMap((each) => each.pods),
+  ).filter(
     (group) => group.pods.length >= MIN_PODS && busiestCount(placementOf(group.pods)) >= MIN_PODS_ON_A_NODE,
   );
 }

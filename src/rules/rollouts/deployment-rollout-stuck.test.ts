@@ -28,6 +28,18 @@ function updated(cluster, forMs?) {
   return cluster;
 }
 
+it('finds that scaling under Recreate in mid-rollout has stopped the controller', () => {
+  const cluster = updated(web({}), 1000);
+  patchSpec(cluster, 'Deployment', 'web', {
+    replicas: 2,
+    strategy: { type: 'Recreate', rollingUpdate: null },
+  });
+  settle(cluster);
+  const [finding] = findingsIn(cluster, rules);
+  expect(finding.summary).toContain('scaled from 3 to 2 in mid-rollout under Recreate');
+  expect(fixTitled(finding, /back to 3 replicas/).proof.verdict).toBe('resolves');
+});
+
 describe('stays quiet', () => {
   it('on a rollout that is merely under way', () => {
     expect(findingsIn(updated(web({}), 12_000), rules)).toEqual([]);

@@ -3,6 +3,7 @@ import {
   deploymentBudget,
   isRecreate,
   sizeOf,
+  stuckScalingFrom,
 } from '../../engine/controllers/deployment/deployment-scaling.js';
 import { unseenPodsOf } from '../../engine/controllers/rollout-status.js';
 import { conditionOf } from '../../kube/conditions.js';
@@ -84,6 +85,19 @@ function strategyRemedies(cluster: Cluster, deployment: Deployment, holds: reado
   return clashes && remedies.includes(oneAtATime) ? [{ ...oneAtATime, untested: CANNOT_RUN }] : [];
 }
 
+function scalingRemedies(cluster: Cluster, deployment: Deployment): Remedy[] {
+  const replicas = stuckScalingFrom(cluster, deployment);
+  if (replicas === undefined) return [];
+  return [
+    {
+      name: 'scale-back',
+      title: `Scale it back to ${countOf(replicas, 'replica')}`,
+      actions: [{ type: 'patch', target: refOf(deployment), patch: { spec: { replicas } } }],
+      costs: ['Scale it again once the rollout has ended.'],
+    },
+  ];
+}
+
 /** The old pods' own required anti-affinity keeps a new pod away too, so a preference alone may change nothing. */
 function withOldPodsGoing(cluster: Cluster, deployment: Deployment, remedy: Remedy): Remedy {
   const softens = remedy.actions.some(
@@ -157,6 +171,7 @@ function stuckDeploymentRollouts(context: RuleContext): StuckRollout<Deployment>
     if (!isUpdating(cluster, deployment)) return [];
     const holds = holdsOf(context, deployment);
     const remedies = (): Remedy[] => [
+      ...scalingRemedies(cluster, deployment),
       ...strategyRemedies(cluster, deployment, holds),
       ...pendingRemedies(context, deployment, holds).map((remedy) =>
         withOldPodsGoing(cluster, deployment, remedy),
@@ -166,7 +181,13 @@ function stuckDeploymentRollouts(context: RuleContext): StuckRollout<Deployment>
     ];
     const draft =
       holds.length > 0
-        ? stuckDraft(context, deployment, holds, [strategyCause(deployment)], remedies)
+        ? stuckDraft(
+            context,
+            deployment,
+            holds,
+            holds[0]!.cause === 'scaling-stuck' ? [] : [strategyCause(deployment)],
+            remedies,
+          )
         : overdueDraft(context, deployment);
     return draft ? [{ workload: deployment, holds, draft }] : [];
   });

@@ -2,6 +2,8 @@ import { clientCommand } from '../../diagnosis/commands/shell.js';
 import type { Remedy } from '../../diagnosis/rule.js';
 import type { Cluster } from '../../engine/cluster.js';
 import { scaleActions } from '../../engine/controllers/autoscaler/autoscaler.js';
+import { sizeOf } from '../../engine/controllers/deployment/deployment-scaling.js';
+import { replicaSetsOf } from '../../engine/controllers/deployment/deployment-sets.js';
 import { isKind } from '../../kube/kinds.js';
 import type { Pod } from '../../kube/kinds/pod.js';
 import { describeRef, refTo, type ObjectRef } from '../../kube/reference.js';
@@ -61,10 +63,18 @@ export function holderRemedies(
     untested: 'It takes new volumes, and moving the data.',
   };
   if (!target) return [separate];
-  const patch = { spec: { strategy: { type: 'Recreate', rollingUpdate: null } } };
+  // Under Recreate, the controller cannot scale a Deployment that has pods of two revisions.
+  const isMidway =
+    isScaledOut &&
+    !!deployment &&
+    replicaSetsOf(cluster.store, deployment).filter((set) => sizeOf(set) > 0).length > 1;
+  const strategy = isMidway
+    ? { type: 'RollingUpdate', rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } }
+    : { type: 'Recreate', rollingUpdate: null };
+  const patch = { spec: { strategy } };
   const recreate: Remedy = {
     name: 'recreate-strategy',
-    title: `Switch ${describeRef(target)} to the Recreate strategy${isScaledOut ? ', with one replica' : ''}`,
+    title: `Switch ${describeRef(target)} to ${isMidway ? 'maxSurge: 0' : 'the Recreate strategy'}${isScaledOut ? ', with one replica' : ''}`,
     actions: [{ type: 'patch', target, patch }, ...(isScaledOut ? scaleActions(cluster, target, 1) : [])],
     costs: [
       'The old pod stops before the new one starts, so it is down for a moment now and in every rollout.',

@@ -45,6 +45,16 @@ describe('names the pod and node that hold the volume', () => {
     expect(fixTitled(finding, /Recreate strategy, with one replica/).proof.verdict).toBe('resolves');
   });
 
+  it('among replicas in mid-rollout, where the controller would not scale under Recreate', () => {
+    const cluster = start(2);
+    setImage(cluster, 'Deployment', 'web', 'app:2');
+    const titles = afterSettling(cluster).flatMap(({ fixes }) =>
+      fixes.filter(({ proof }) => proof.verdict === 'resolves').map(({ title }) => title),
+    );
+    expect(titles).toContain('Switch Deployment default/web to maxSurge: 0, with one replica');
+    expect(titles.join()).not.toContain('Recreate');
+  });
+
   it('on a dead node, in one finding with that node', () => {
     const cluster = start();
     setNodeDown(cluster, readyPods(cluster)[0].spec.nodeName);

@@ -40,7 +40,9 @@ function privateIn(object: Json, { path, steps, value }: Leaf): string[] {
   if (!isFreeForm(path)) return isSensitive(last) && !/name$|key$/i.test(last) ? [text] : [];
   const parent = valueAtSteps(object, steps.slice(0, -1));
   const kept = Array.isArray(parent)
-    ? ensure(keptLists, parent, () => keepArguments(parent.map(String), hidePlainly, steps.at(-2) === 'command'))[Number(last)]
+    ? ensure(keptLists, parent, () =>
+        keepArguments(parent.map(String), hidePlainly, steps.at(-2) === 'command'),
+      )[Number(last)]
     : keepValue(text, last === 'value' ? String((parent as Json).name) : last, hidePlainly);
   return kept === text ? [] : [text];
 }
@@ -59,7 +61,9 @@ export function withoutPrivateValues<T>(answer: T, manifests: readonly Json[]): 
     .filter((text) => text.length >= SHORTEST_PRIVATE && !names.has(text))
     .sort((left, right) => right.length - left.length);
   // Nearly no text has even the start of one. A whole value may be too long for a pattern.
-  const starts = new RegExp(values.map((text) => text.slice(0, START_LENGTH).replace(/\W/g, '\\$&')).join('|'));
+  const starts = new RegExp(
+    values.map((text) => text.slice(0, START_LENGTH).replace(/\W/g, '\\$&')).join('|'),
+  );
   const isWordy = (character = ''): boolean => /[\w-]/.test(character);
   const scrub = memoized((text: string) =>
     values.reduce(

@@ -1,6 +1,8 @@
 import { sumOf } from '../../../kube/collections.js';
 import { resolveIntOrPercent } from '../../../kube/quantity.js';
 import type { Deployment, Labels, ReplicaSet } from '../../../kube/types.js';
+import type { Cluster } from '../../core/cluster.js';
+import { newSetOf, replicaSetsOf } from './deployment-sets.js';
 
 const DESIRED_ANNOTATION = 'deployment.kubernetes.io/desired-replicas';
 const MAX_ANNOTATION = 'deployment.kubernetes.io/max-replicas';
@@ -40,10 +42,26 @@ export function sizeAnnotations(deployment: Deployment): Labels {
 
 /** Whether the Deployment was scaled since its sets last were. */
 export function wasScaled(deployment: Deployment, sets: readonly ReplicaSet[]): boolean {
-  return sets.some((set) => {
-    const noted = set.metadata.annotations?.[DESIRED_ANNOTATION];
-    return sizeOf(set) > 0 && noted !== undefined && Number(noted) !== sizeOf(deployment);
-  });
+  return formerSizeOf(deployment, sets) !== undefined;
+}
+
+function formerSizeOf(deployment: Deployment, sets: readonly ReplicaSet[]): number | undefined {
+  for (const set of sets) {
+    const noted = Number(set.metadata.annotations?.[DESIRED_ANNOTATION]);
+    if (sizeOf(set) > 0 && noted >= 0 && noted !== sizeOf(deployment)) return noted;
+  }
+  return undefined;
+}
+
+/**
+ * The former count of replicas, if the controller has no set to resize for the new one: under Recreate with pods in
+ * two sets, or where the only set has that size already. It then never takes note of the scaling, and rolls no further.
+ */
+export function stuckScalingFrom(cluster: Cluster, deployment: Deployment): number | undefined {
+  const sets = replicaSetsOf(cluster.store, deployment);
+  const former = formerSizeOf(deployment, sets);
+  if (former === undefined) return undefined;
+  return scaledSizes(deployment, newSetOf(cluster, deployment, sets), sets).size === 0 ? former : undefined;
 }
 
 /** How large the new set may be, given the size of all sets together. */
@@ -81,7 +99,7 @@ export function scaledSizes(
   const active = sets.filter((set) => sizeOf(set) > 0);
   if (active.length <= 1) {
     const only = active[0] ?? fresh ?? sets.at(-1);
-    return new Map(only ? [[only, replicas]] : []);
+    return new Map(only && sizeOf(only) !== replicas ? [[only, replicas]] : []);
   }
   if (
     fresh &&

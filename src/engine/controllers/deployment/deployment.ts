@@ -126,8 +126,10 @@ export class DeploymentController implements Component {
     // Every write to a set brings another turn, after that set has acted on it.
     if (fresh && this.promote(deployment, fresh, sets)) return;
     const scaling = deployment.spec.paused || wasScaled(deployment, sets);
-    if (scaling && this.resize(deployment, scaledSizes(deployment, fresh, sets))) return;
-    if (!deployment.spec.paused && this.roll(deployment, fresh, sets)) return;
+    const hasActed = scaling
+      ? this.resize(deployment, scaledSizes(deployment, fresh, sets))
+      : this.roll(deployment, fresh, sets);
+    if (hasActed) return;
 
     const status = deploymentStatus(cluster, deployment, fresh, sets);
     const written = writeStatus(cluster, deployment, status);
@@ -185,11 +187,23 @@ export class DeploymentController implements Component {
     const set = this.cluster.store.at('ReplicaSet', setKey);
     if (set) {
       // Recreate waits for old pods to stop, which no ReplicaSet's status shows.
-      if (sizeOf(set) === 0 && (!after || isFinished(after))) this.mark(controllerKey(set, 'Deployment'));
+      if (sizeOf(set) === 0 && (!after || isFinished(after)))
+        this.observeStop(controllerKey(set, 'Deployment'));
     } else if (!after || isActive(before) !== isActive(after) || isReady(before) !== isReady(after)) {
       const key = deploymentKeyByName(before);
       if (key !== undefined && this.lackingSets.has(key)) this.mark(key);
     }
+  }
+
+  /** Upstream hears of it only once the Deployment has no pod at all. Otherwise its deadline brings the next turn. */
+  private observeStop(key: string | undefined): void {
+    const { store } = this.cluster;
+    const deployment = store.at('Deployment', key ?? '');
+    const hasOthers =
+      !!deployment &&
+      isRecreate(deployment) &&
+      replicaSetsOf(store, deployment).some(({ status }) => status.replicas);
+    if (!hasOthers) this.mark(key);
   }
 
   private restoreSets(deployment: Deployment): boolean {

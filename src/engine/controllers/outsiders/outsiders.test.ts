@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { refTo } from '../../../kube/reference.js';
-import { clusterOf, nodes, pod, workload } from '../../../testing/objects.js';
+import { clusterOf, CREATED_AT, nodes, pod, workload } from '../../../testing/objects.js';
 import { running } from '../../../testing/running.js';
 import { runActions } from '../../actions.js';
 
@@ -8,6 +8,19 @@ const gapsOf = ({ needs }) =>
   [...needs.unmodelled].flatMap(([field, users]) => [...users].map((user) => `${field}: ${user}`));
 const gated = (conditionType) => ({ spec: { readinessGates: [{ conditionType }] } });
 const BALANCER_GATE = 'target-health.elbv2.k8s.aws/web';
+
+it('takes the gate that a captured pod has just begun to wait for as a gap too', () => {
+  const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: CREATED_AT }];
+  const containerStatuses = [{ name: 'app', ready: true, state: { running: { startedAt: CREATED_AT } } }];
+  const waiting = pod('web', {
+    on: 'node-1',
+    ...gated('example.com/warm'),
+    status: { conditions, containerStatuses },
+  });
+  expect(gapsOf(running([...nodes(1), waiting]))).toEqual([
+    'spec.readinessGates: Pod default/web (example.com/warm)',
+  ]);
+});
 
 it('takes a readiness gate for a gap unless something in sight opens it', () => {
   const roll = (gate, captured = []) =>

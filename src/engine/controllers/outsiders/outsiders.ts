@@ -2,7 +2,7 @@ import { ensure } from '../../../kube/collections.js';
 import { isConditionTrue } from '../../../kube/conditions.js';
 import { at, sameJson } from '../../../kube/json.js';
 import { declaredKind, isKind, kindsWith } from '../../../kube/kinds.js';
-import { claimNames, isFinished, isTerminating } from '../../../kube/pods.js';
+import { claimNames, isFinished, isReady, isTerminating } from '../../../kube/pods.js';
 import { addressOf, controllerOf, describeRef, refOf } from '../../../kube/reference.js';
 import type { KubeObject, Pod } from '../../../kube/types.js';
 import { wholeOf } from '../../../kube/view.js';
@@ -73,7 +73,12 @@ export class Outsiders implements Component {
     if (!after && before!.metadata.finalizers) this.noteFinalizers(before!);
     if (kind === 'Pod') {
       const [old, next] = [before, after] as (Pod | undefined)[];
-      if (next?.spec.readinessGates && next.spec.nodeName && !old?.spec.nodeName)
+      // One that was captured while it waited for its gate is let through too.
+      if (
+        next?.spec.readinessGates &&
+        next.spec.nodeName &&
+        (!old?.spec.nodeName || (isReady(next) && !isReady(old)))
+      )
         this.noteReadinessGates(next);
       if (next?.spec.schedulingGates?.length && !old && this.cluster.behaviour.schedulingGates)
         this.meet('spec.schedulingGates', next, next.spec.schedulingGates[0]!.name);
