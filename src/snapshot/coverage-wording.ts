@@ -147,7 +147,7 @@ const BEYOND_LISTS: Readonly<Record<string, (names: string) => NotChecked>> = {
     needs: "the kubelets' allowedUnsafeSysctls",
   }),
   'hostPath.path': (names) => ({
-    what: `${names} cannot start unless that host path is there, and no captured pod shows that it is`,
+    what: `The host path of ${names} must be on the node already, and no captured pod shows that it is`,
     needs: 'a look at that path on the nodes, or a hostPath type that ends in OrCreate',
   }),
   'the retries': (names) => ({

@@ -38,6 +38,7 @@ export function stallTrouble(
   { workload, desired, updated, available, blockers }: JudgedRollout,
 ): Trouble {
   const { message, obstacle } = heldBy(run, blockers);
+  const isScalingStuck = blockers.some(({ cause }) => cause === 'scaling-stuck');
   const counts = `${updated} of ${countOf(desired, 'pod')} updated and ${available} available`;
   return {
     type: 'rollout-stalls',
@@ -45,7 +46,11 @@ export function stallTrouble(
     subject: workload,
     message: `Its rollout stalls with ${counts}. ${message}`.trim(),
     obstacle,
-    waitsForOldPods: workload.kind === 'Deployment' && available >= desired,
+    waitsForOldPods: workload.kind === 'Deployment' && available >= desired && !isScalingStuck,
+    ...(isScalingStuck && {
+      field: 'spec.replicas',
+      advice: 'Keep the replicas as they are until the rollout under way has ended.',
+    }),
   };
 }
 

@@ -133,12 +133,8 @@ const volume = record({
   rbd: record({ monitors: texts, pool: text, image: text, readOnly: flag }),
 });
 
-/** With these types the kubelet mounts a host path only if it is there already. */
-const FOUND_TYPES = new Set(['Directory', 'File', 'Socket', 'CharDevice', 'BlockDevice']);
-
 /** The token's volume always mounts, and its generated name would defeat interning. */
 function playsPart(each: Volume): boolean {
-  if (each.hostPath) return FOUND_TYPES.has(each.hostPath.type ?? '');
   if (!each.projected) return Object.keys(each).length > 1;
   const hasConfig = !!each.projected.sources?.some(({ configMap, secret }) => configMap ?? secret);
   return hasConfig && !each.name.startsWith(TOKEN_VOLUME_PREFIX);

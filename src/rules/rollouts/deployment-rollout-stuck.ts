@@ -85,17 +85,23 @@ function strategyRemedies(cluster: Cluster, deployment: Deployment, holds: reado
   return clashes && remedies.includes(oneAtATime) ? [{ ...oneAtATime, untested: CANNOT_RUN }] : [];
 }
 
-function scalingRemedies(cluster: Cluster, deployment: Deployment): Remedy[] {
+/** The controller takes up no other change, such as a rollback, until the scaling is taken back. */
+function afterScalingBack(cluster: Cluster, deployment: Deployment, others: Remedy[]): Remedy[] {
   const replicas = stuckScalingFrom(cluster, deployment);
-  if (replicas === undefined) return [];
-  return [
-    {
-      name: 'scale-back',
-      title: `Scale it back to ${countOf(replicas, 'replica')}`,
-      actions: [{ type: 'patch', target: refOf(deployment), patch: { spec: { replicas } } }],
-      costs: ['Scale it again once the rollout has ended.'],
-    },
-  ];
+  if (replicas === undefined) return others;
+  const alone: Remedy = {
+    name: 'scale-back',
+    title: `Scale it back to ${countOf(replicas, 'replica')}`,
+    actions: [{ type: 'patch', target: refOf(deployment), patch: { spec: { replicas } } }],
+    costs: ['Scale it again once the rollout has ended.'],
+  };
+  const both = (other: Remedy): Remedy => ({
+    ...other,
+    title: `${other.title}, and scale it back to ${countOf(replicas, 'replica')}`,
+    actions: [...other.actions, ...alone.actions],
+    costs: [...(other.costs ?? []), ...alone.costs!],
+  });
+  return [alone, ...others.map(both)];
 }
 
 /** The old pods' own required anti-affinity keeps a new pod away too, so a preference alone may change nothing. */
@@ -170,15 +176,15 @@ function stuckDeploymentRollouts(context: RuleContext): StuckRollout<Deployment>
   return cluster.store.list('Deployment').flatMap((deployment) => {
     if (!isUpdating(cluster, deployment)) return [];
     const holds = holdsOf(context, deployment);
-    const remedies = (): Remedy[] => [
-      ...scalingRemedies(cluster, deployment),
-      ...strategyRemedies(cluster, deployment, holds),
-      ...pendingRemedies(context, deployment, holds).map((remedy) =>
-        withOldPodsGoing(cluster, deployment, remedy),
-      ),
-      ...rollbackRemedies(context, deployment, holds),
-      ...deadNodeRemedies(holds),
-    ];
+    const remedies = (): Remedy[] =>
+      afterScalingBack(cluster, deployment, [
+        ...strategyRemedies(cluster, deployment, holds),
+        ...pendingRemedies(context, deployment, holds).map((remedy) =>
+          withOldPodsGoing(cluster, deployment, remedy),
+        ),
+        ...rollbackRemedies(context, deployment, holds),
+        ...deadNodeRemedies(holds),
+      ]);
     const draft =
       holds.length > 0
         ? stuckDraft(

@@ -48,6 +48,8 @@ function suggestionFor({ reason, field = '', message }: StatusCause, object: Jso
   }
   if (message.includes('does not match template')) return 'Give the template every label of the selector.';
   if (/less than or equal to \S+ limit/.test(message)) return 'Lower the request, or raise the limit.';
+  if (message.includes('only allowed for updateStrategy'))
+    return `Write ${name}: null, to remove what the server set.`;
   const rule = /(?:must|should) (?!not )(.*?)(?: \(e\.g\.|, regex|$)/s.exec(message)?.[1];
   return rule ? `Make ${name} ${rule.replaceAll(' and must ', ' and ')}.` : `Change ${name}.`;
 }

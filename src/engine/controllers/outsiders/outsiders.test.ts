@@ -9,7 +9,7 @@ const gapsOf = ({ needs }) =>
 const gated = (conditionType) => ({ spec: { readinessGates: [{ conditionType }] } });
 const BALANCER_GATE = 'target-health.elbv2.k8s.aws/web';
 
-it('takes the gate that a captured pod has just begun to wait for as a gap too', () => {
+it('takes the gate that a captured pod has just begun to wait for as a gap, once its workload loses a pod', () => {
   const conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: CREATED_AT }];
   const containerStatuses = [{ name: 'app', ready: true, state: { running: { startedAt: CREATED_AT } } }];
   const waiting = pod('web', {
@@ -17,9 +17,13 @@ it('takes the gate that a captured pod has just begun to wait for as a gap too',
     ...gated('example.com/warm'),
     status: { conditions, containerStatuses },
   });
-  expect(gapsOf(running([...nodes(1), waiting]))).toEqual([
-    'spec.readinessGates: Pod default/web (example.com/warm)',
-  ]);
+  const cluster = running([...nodes(1), waiting, pod('api', { on: 'node-1' })]);
+  const afterDeleting = (name) => {
+    runActions(cluster, [{ type: 'delete', target: refTo('Pod', name, 'default') }]);
+    return gapsOf(cluster);
+  };
+  expect(afterDeleting('api')).toEqual([]);
+  expect(afterDeleting('web')).toEqual(['spec.readinessGates: Pod default/web (example.com/warm)']);
 });
 
 it('takes a readiness gate for a gap unless something in sight opens it', () => {

@@ -58,7 +58,14 @@ export class Outsiders implements Component {
   static readonly id = 'outsiders';
   readonly watches = [];
 
-  constructor(private readonly cluster: Cluster) {
+  /** By workload, a captured pod that was waiting for its readiness gate, and has been let through. */
+  private readonly letThrough: Map<string, Pod>;
+
+  constructor(
+    private readonly cluster: Cluster,
+    parent?: Outsiders,
+  ) {
+    this.letThrough = new Map(parent?.letThrough);
     // A run can make objects of any kind, which a fixed list of watches cannot express.
     cluster.store.subscribe((change) => this.note(change));
   }
@@ -73,23 +80,33 @@ export class Outsiders implements Component {
     if (!after && before!.metadata.finalizers) this.noteFinalizers(before!);
     if (kind === 'Pod') {
       const [old, next] = [before, after] as (Pod | undefined)[];
-      // One that was captured while it waited for its gate is let through too.
-      if (
-        next?.spec.readinessGates &&
-        next.spec.nodeName &&
-        (!old?.spec.nodeName || (isReady(next) && !isReady(old)))
-      )
+      if (next?.spec.readinessGates && next.spec.nodeName && !old?.spec.nodeName)
         this.noteReadinessGates(next);
+      else if (next?.spec.readinessGates && old && isReady(next) && !isReady(old))
+        this.letThrough.set(this.userOf(next), next);
+      else if (this.letThrough.size > 0 && old && isReady(old)) this.noteLoss(old, next);
       if (next?.spec.schedulingGates?.length && !old && this.cluster.behaviour.schedulingGates)
         this.meet('spec.schedulingGates', next, next.spec.schedulingGates[0]!.name);
     } else if (after && (!declaredKind(kind) || after.kind === 'DeploymentConfig'))
       this.noteOwner(kind, before, after);
   }
 
+  private userOf(object: KubeObject): string {
+    return describeRef(
+      (isKind(object, 'Pod') && topControllerOf(this.cluster.store, object)) || refOf(object),
+    );
+  }
+
   private meet(field: string, object: KubeObject, key?: string): void {
-    const { store, needs } = this.cluster;
-    const user = describeRef((isKind(object, 'Pod') && topControllerOf(store, object)) || refOf(object));
-    needs.meetUnmodelled(field, key === undefined ? user : `${user} (${key})`);
+    const user = this.userOf(object);
+    this.cluster.needs.meetUnmodelled(field, key === undefined ? user : `${user} (${key})`);
+  }
+
+  /** A pod that was let through matters once its workload loses a Ready one. */
+  private noteLoss(before: Pod, after: Pod | undefined): void {
+    const isLost = !after || !isReady(after) || isTerminating(after);
+    const waiting = isLost ? this.letThrough.get(this.userOf(before)) : undefined;
+    if (waiting) this.noteReadinessGates(waiting);
   }
 
   private noteReadinessGates(pod: Pod): void {

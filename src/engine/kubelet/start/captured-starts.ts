@@ -44,7 +44,7 @@ export function hasChangedSinceUse(
   if (resourceVersion === undefined) return false;
   return !pods.some(
     ({ metadata, spec, status }) =>
-      status.phase !== 'Pending' &&
+      (status.phase === 'Running' || status.phase === 'Succeeded') &&
       !metadata.deletionTimestamp &&
       !(Number(metadata.resourceVersion) < Number(resourceVersion)) &&
       configReferences(spec).some((each) => each.kind === kind && each.name === name && each.key === key),

@@ -4,23 +4,51 @@ import { controllerOf } from '../../../kube/reference.js';
 import type { Pod } from '../../../kube/types.js';
 import { wholeSpecOf } from '../../../kube/view.js';
 import type { Cluster } from '../../core/cluster.js';
+import { mayAwaitVolumes } from './captured-starts.js';
 
 /* What a pod needs of the machine itself, which no object describes. */
 
-/** What the kernel, the system or the kubelet puts on every Linux node. */
-const ON_EVERY_NODE =
-  /^\/(?:proc|sys(?:\/fs\/cgroup)?|dev(?:\/kmsg)?|run|tmp|etc(?:\/(?:machine-id|os-release|hosts|resolv\.conf|passwd|group))?|(?:usr\/)?lib\/modules|var(?:\/(?:run|log(?:\/(?:pods|containers))?|lib(?:\/kubelet(?:\/(?:pods|plugins|plugins_registry|device-plugins|pod-resources))?)?))?)?\/?$/;
+/** With these types, the kubelet mounts a host path only if it is there already. */
+const FOUND_TYPES = new Set(['Directory', 'File', 'Socket', 'CharDevice', 'BlockDevice']);
+/** By type, what the kernel, the system or the kubelet puts on every Linux node. */
+const ON_EVERY_NODE: Readonly<Record<string, RegExp>> = {
+  Directory:
+    /^(?:\/(?:proc|sys)(?:\/.*)?|\/(?:dev|run|tmp|etc|usr|opt|bin|lib)|\/(?:usr\/)?lib\/modules|\/var(?:\/(?:run|log(?:\/(?:pods|containers))?|lib(?:\/kubelet(?:\/(?:pods|plugins|plugins_registry|device-plugins|pod-resources))?)?))?)?$/,
+  File: /^\/(?:(?:proc|sys)\/.+|etc\/(?:machine-id|os-release|localtime|hosts|resolv\.conf|passwd|group))$/,
+  CharDevice: /^\/dev\/(?:kmsg|null|u?random)$/,
+};
 const LONGEST_HOSTNAME = 64;
 
-/** The host paths that must be there, and that no captured pod has on its node. A DaemonSet's pod may learn from any node. */
+function bare(path: string): string {
+  return path.replace(/\/$/, '');
+}
+
+/** Whether the pod has mounted that path, or something within that directory. */
+function shows(pod: Pod, path: string, type: string): boolean {
+  const isLike = ({ path: own = '', type: ownType }: { path?: string; type?: string }): boolean =>
+    bare(own) === path
+      ? !ownType || ownType.startsWith(type)
+      : type === 'Directory' && own.startsWith(`${path}/`);
+  return (
+    !!pod.spec.volumes?.some(({ hostPath }) => hostPath && isLike(hostPath)) &&
+    pod.status.phase !== 'Failed' &&
+    !mayAwaitVolumes(pod)
+  );
+}
+
+/** The host paths that must be there, and that no captured pod shows on its node. A DaemonSet's pod may learn from any node. */
 export function unseenHostPathsOf({ snapshot: { objects } }: Cluster, pod: Pod): string[] {
   const paths: string[] = [];
   for (const { hostPath } of pod.spec.volumes ?? []) {
-    const path = hostPath?.path;
-    if (path === undefined || ON_EVERY_NODE.test(path)) continue;
-    const shows = ({ spec }: Pod): boolean => !!spec.volumes?.some((each) => each.hostPath?.path === path);
-    if (objects.podsOn(pod.spec.nodeName!).some(shows)) continue;
-    if (!isDaemonPod(pod) || !objects.listIn('Pod', pod.metadata.namespace).some(shows)) paths.push(path);
+    if (!hostPath?.path || !hostPath.type || !FOUND_TYPES.has(hostPath.type)) continue;
+    const [path, type] = [bare(hostPath.path), hostPath.type];
+    const isShown = (other: Pod): boolean => shows(other, path, type);
+    if (ON_EVERY_NODE[type]?.test(path) || objects.podsOn(pod.spec.nodeName!).some(isShown)) continue;
+    // One that was already starting when it was captured is no part of the question.
+    const captured = objects.current(pod);
+    if (captured?.spec.nodeName && captured.metadata.uid === pod.metadata.uid) break;
+    if (!isDaemonPod(pod) || !objects.listIn('Pod', pod.metadata.namespace).some(isShown))
+      paths.push(hostPath.path);
   }
   return paths;
 }

@@ -77,7 +77,7 @@ it.each([
     storage('StorageClass', 'fast'),
     'no storage class',
   ],
-  [hostPath('/mnt/data'), pod('old', { on: 'node-1', spec: hostPath('/mnt/data') }), 'that host path'],
+  [hostPath('/mnt/data'), pod('old', { on: 'node-1', spec: hostPath('/mnt/data') }), 'host path of'],
   [{ nodeName: 'node-2' }, nodes(2)[1], 'no node of the name'],
 ])('%j is a gap until the source shows what it counts on', (spec, shown, words) => {
   expect(grade(started(spec), { failed: false }).doubt).toContain(words);
@@ -92,12 +92,27 @@ it.each([
   [hostPath('/mnt/data', 'DirectoryOrCreate'), null],
   [hostPath('/mnt/data', ''), null],
   [hostPath('/var/log/'), null],
+  [hostPath('/etc/localtime', 'File'), null],
+  [hostPath('/var/log', 'File'), expect.stringContaining('(/var/log)')],
   [hostPath('/var/log/app'), expect.stringContaining('(/var/log/app)')],
   [{ setHostnameAsFQDN: true, hostname: 'h'.repeat(63) }, null],
   [{ setHostnameAsFQDN: true, subdomain: 's'.repeat(34) }, null],
   [{ setHostnameAsFQDN: true, subdomain: 's'.repeat(35) }, expect.stringContaining('over 64 characters')],
 ])('doubts %j only if the node may not serve it', (spec, doubt) => {
   expect(grade(started(spec), { failed: false }).doubt).toEqual(doubt);
+});
+
+it.each([
+  [hostPath('/mnt/data', ''), {}, 'completed'],
+  [hostPath('/mnt/data/', 'DirectoryOrCreate'), { phase: 'Succeeded' }, 'completed'],
+  [hostPath('/mnt/data/a.sock', 'Socket'), {}, 'completed'],
+  [hostPath('/mnt/data', 'FileOrCreate'), {}, 'inconclusive'],
+  [hostPath('/mnt/database'), {}, 'inconclusive'],
+  [hostPath('/mnt/data'), { phase: 'Pending' }, 'inconclusive'],
+  [hostPath('/mnt/data'), { phase: 'Failed' }, 'inconclusive'],
+])('judges a directory by a captured pod with %j and the status %j: %s', (spec, status, outcome) => {
+  const cluster = started(hostPath('/mnt/data'), [pod('old', { on: 'node-1', spec, status })]);
+  expect(grade(cluster, { failed: false }).outcome).toBe(outcome);
 });
 
 it("learns nothing of a host path from another node's pod", () => {

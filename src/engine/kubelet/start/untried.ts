@@ -8,6 +8,7 @@ import { isSetToListen } from '../../../kube/listening.js';
 import { allContainers } from '../../../kube/pods.js';
 import { describeRef, refOf } from '../../../kube/reference.js';
 import type { Container, Pod, PodSpec } from '../../../kube/types.js';
+import { listOf } from '../../../kube/wording.js';
 import { isListed } from '../../../snapshot/coverage.js';
 import type { ObjectSet } from '../../../snapshot/object-set.js';
 import { isPartial } from '../../../snapshot/partial.js';
@@ -194,7 +195,8 @@ export function noteUntried(cluster: Cluster, pod: Pod, container: Container): v
   const hostname = spec.setHostnameAsFQDN ? overlongHostnameOf(cluster, pod) : undefined;
   if (hostname) meet({ field: 'setHostnameAsFQDN', name: hostname });
   if (!spec.volumes && !spec.securityContext?.sysctls) return;
-  for (const name of unseenHostPathsOf(cluster, pod)) meet({ field: 'hostPath.path', name });
+  const paths = unseenHostPathsOf(cluster, pod);
+  if (paths.length > 0) meet({ field: 'hostPath.path', name: listOf(paths, 3) });
   for (const reliance of reliancesOf(spec)) {
     const { field, name } = reliance;
     if (triedIn(snapshot.objects, metadata.namespace).has(`${field} ${name}`)) continue;

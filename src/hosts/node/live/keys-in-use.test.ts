@@ -18,8 +18,10 @@ async function read(kind, fields, override?) {
   const snapshot = await loadSnapshot([], { kubeconfig: api.kubeconfig(), secretNames: true });
   const { is } = presenceOf(Cluster.from(snapshot), { kind, name: 'app', key: KEY }, 'default');
   const asked = api.requests.filter(({ url }) => /secrets|configmaps/.test(url.pathname));
+  const notes = snapshot.notChecked.map(({ what }) => what).filter((what) => what.includes('keys'));
   return {
     is,
+    notes,
     beyondTables: asked.filter(({ url }) => url.searchParams.get('includeObject') !== 'None').length,
   };
 }
@@ -32,10 +34,13 @@ it.each([
   ['ConfigMap', { metadata: { resourceVersion: '100', ...managing(KEY) } }, 'there', 1],
   ['ConfigMap', { metadata: { resourceVersion: '100', ...managing('other') } }, 'keys-unlisted', 1],
 ])('takes the key in use of a %s with %j as %s', async (kind, fields, is, beyondTables) => {
-  expect(await read(kind, fields)).toEqual({ is, beyondTables });
+  expect(await read(kind, fields)).toEqual({ is, beyondTables, notes: [] });
 });
 
-it('goes by the running pod where the account may only list', async () => {
+it('goes by the running pod where the account may only list, and says so', async () => {
   const forbidGet = ({ url }) => url.pathname.endsWith('/app') && failure(403);
-  expect((await read('Secret', { metadata: { resourceVersion: '100' } }, forbidGet)).is).toBe('there');
+  expect(await read('Secret', { metadata: { resourceVersion: '100' } }, forbidGet)).toMatchObject({
+    is: 'there',
+    notes: ['Whether Secrets still have the keys that running pods started with'],
+  });
 });

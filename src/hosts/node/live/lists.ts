@@ -53,7 +53,7 @@ export interface Failure {
 
 export type Listing = { readonly pages: Bytes[] } | Failure;
 
-function failureOf(error: unknown): Failure {
+export function failureOf(error: unknown): Failure {
   if (error instanceof ApiError) return { status: error.status, failure: error.message };
   if (error instanceof ConnectionError) return { status: 0, failure: error.message };
   throw error;

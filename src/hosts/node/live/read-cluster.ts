@@ -14,7 +14,7 @@ import type { LoadOptions } from '../options.js';
 import { ReadOnlyClient, explain } from './client.js';
 import { LOG_IN_AGAIN } from './failures.js';
 import { readCrashLogs, readKubeletConfigs } from './from-kubelets.js';
-import { glimpseKeysInUse } from './keys-in-use.js';
+import { KeysInUse } from './keys-in-use.js';
 import { findTarget } from './kubeconfig.js';
 import { jsonOf, listAll, listNames, listPath, versionsOf, type Failure } from './lists.js';
 
@@ -120,27 +120,27 @@ class ClusterReader {
     const hasAll = !failures.has(KINDS.Namespace) && !failures.has(KINDS.Pod);
     const homes = known.list('Pod').map(({ metadata }) => metadata.namespace!);
     const namespaces = unique([...homes, ...(hasAll ? known.list('Namespace').map(keyOf) : [])]);
+    const keysInUse = new KeysInUse(client, kind);
     const read = async (namespace: string): Promise<void> => {
       const source = listPath(apiVersion, plural, namespace);
       const listing = await listNames(client, source);
       if ('failure' in listing) return void failures.set(resource, listing);
       const { rows } = listing;
-      const pods = known.listIn('Pod', namespace);
-      const glimpses = await glimpseKeysInUse(client, { kind, path: source, rows }, pods);
+      const changed = await keysInUse.changedAmong(source, rows, known.listIn('Pod', namespace));
       for (const { name } of rows) {
-        const { resourceVersion, data } = glimpses.get(name) ?? {};
         const isStatus = resource === KINDS.ConfigMap && name === STATUS_CONFIG_MAP;
         const whole = isStatus ? jsonOf(await client.get(`${source}/${name}`)) : undefined;
         if (whole) reading.add(whole, { source, line: null });
         else
           reading.add(
-            { apiVersion, kind, metadata: { name, namespace, resourceVersion }, data },
+            { apiVersion, kind, metadata: { name, namespace, resourceVersion: changed.get(name) } },
             { source, line: null, form: 'table' },
           );
       }
       coverage.list(key, namespace);
     };
     await pMap(namespaces, read, { concurrency: LISTS_AT_ONCE });
+    reading.builder.notChecked.push(...keysInUse.notChecked);
     if (hasAll && !failures.has(resource)) coverage.list(key);
   }
 
