@@ -6,7 +6,6 @@ import { SECOND_MS } from '../kube/time.js';
 import { presentCheck } from '../report/present/check.js';
 import { sarifOf } from '../report/sarif.js';
 import { chosenRules } from '../rules/diagnose.js';
-import { isService } from '../scenarios/availability/standing.js';
 import { NO_EXTERNAL_ADMISSION, withoutExternalAdmission } from '../scenarios/check/old-captures.js';
 import { droppedBy, itemsOf, requireObjects } from '../scenarios/check/release.js';
 import { OPERATIONS } from '../scenarios/check/run-release.js';
@@ -94,12 +93,10 @@ export const question = defineQuestion({
       condition: trusted && NO_EXTERNAL_ADMISSION,
     };
     const options: RunOptions = { onProgress: progress, onFault: ({ what }) => warn(`not checked: ${what}`) };
-    const check = inSeveralOrders(
+    const { mayRace, ...check } = inSeveralOrders(
       cluster,
       (each) => checkRelease(each, release, rules, each === cluster ? options : { withoutFixes: true }),
-      // A failure stands: it comes with its fixes, and the release is not safe even if luck could save it.
-      ({ outcome, availability }) =>
-        outcome === 'completed' && availability.filter(({ workload }) => !isService(workload)).length > 1,
+      (first) => first.mayRace(),
     );
     const isLive = !!recipe.input.live && !recipe.input.sources && sourceKinds.includes('live');
     const captureAgeSeconds =

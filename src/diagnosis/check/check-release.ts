@@ -6,6 +6,7 @@ import { SECOND_MS } from '../../kube/time.js';
 import type { Pod } from '../../kube/types.js';
 import { listOf } from '../../kube/wording.js';
 import { assess, type Assessment } from '../../scenarios/availability/availability.js';
+import { isService } from '../../scenarios/availability/standing.js';
 import { hooksNotRun } from '../../scenarios/check/hook-faults.js';
 import { withoutPrivateValues } from '../../scenarios/check/private-values.js';
 import type { Problem } from '../../scenarios/check/problem.js';
@@ -15,6 +16,7 @@ import { grade, type Grade } from '../../scenarios/grade.js';
 import { outsetOf } from '../../scenarios/outset.js';
 import { explainBlockers } from '../../scenarios/rollout/nearest-miss.js';
 import { placesOf, recordOf } from '../../scenarios/simulation.js';
+import { hasRoomToSpare } from '../../scenarios/spare-room.js';
 import { needing } from '../../snapshot/coverage-wording.js';
 import type { Gap } from '../../snapshot/coverage.js';
 import type { NotChecked } from '../../snapshot/snapshot.js';
@@ -125,7 +127,7 @@ export function checkRelease(
   release: Release,
   registry: readonly Rule[],
   options: RunOptions = {},
-): Omit<Check, 'captureAgeSeconds'> {
+): Omit<Check, 'captureAgeSeconds'> & { mayRace(): boolean } {
   options.onProgress?.('Applying the release');
   const applied = runRelease(start, release);
   const { run, failedHook, changes } = applied;
@@ -234,5 +236,10 @@ export function checkRelease(
   const summary = [summarize(answer, applied.writes, graded.doubt), condition?.text]
     .filter(Boolean)
     .join(' ');
-  return withoutPrivateValues({ ...answer, summary }, manifests);
+  // A failure stands: it comes with its fixes, and the release is not safe even if luck could save it.
+  const mayRace = (): boolean =>
+    outcome === 'completed' &&
+    assessment.availability.filter(({ workload }) => !isService(workload)).length > 1 &&
+    !hasRoomToSpare(run);
+  return { ...withoutPrivateValues({ ...answer, summary }, manifests), mayRace };
 }
