@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { node, nodes, workload } from '../testing/objects.js';
+import { runActions } from '../engine/actions.js';
+import { refTo } from '../kube/reference.js';
+import { merged, node, nodes, pod, workload } from '../testing/objects.js';
 import { running } from '../testing/running.js';
 import { boundClaim, mounting } from '../testing/storage.js';
 import { hasRoomToSpare } from './spare-room.js';
@@ -15,7 +17,37 @@ const onPort = {
 };
 const many = nodes(20, { cpu: '4' });
 
+const inZone = (zone, count, cpu) =>
+  Array.from({ length: count }, (_, index) => node(`${zone}-${index}`, { cpu, labels: { zone } }));
+const ownZone = { topologyKey: 'zone', labelSelector: { matchLabels: { app: 'web' } } };
+const spread = {
+  topologySpreadConstraints: [{ ...ownZone, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' }],
+};
+const together = { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [ownZone] } } };
+
+function isRoomyAfter(start, manifests) {
+  const run = start.fork();
+  runActions(
+    run,
+    manifests.map((manifest) => ({ type: 'apply', manifest })),
+  );
+  return hasRoomToSpare(start, run);
+}
+
 test.each([
+  [
+    'spread over large zones',
+    [...inZone('a', 9, '4'), ...inZone('b', 9, '4')],
+    app('web', '100m', spread),
+    true,
+  ],
+  [
+    'spread over a small zone',
+    [...inZone('a', 9, '4'), ...inZone('b', 1, '400m')],
+    app('web', '100m', spread),
+    false,
+  ],
+  ['pods that keep together', inZone('a', 20, '4'), app('web', '100m', together), false],
   ['small pods on many nodes', many, app('web', '100m'), true],
   ['pods that keep apart from their own kind', many, app('web', '100m', apartFrom('web')), true],
   ['pods that need a whole node, which one small pod spoils', many, app('web', '4'), false],
@@ -30,5 +62,23 @@ test.each([
   ],
   ['a pod that is left waiting', many, app('web', '5'), false],
 ])('%s', (_, captured, web, isRoomy) => {
-  expect(hasRoomToSpare(running(captured, [web, app('api', '100m')]))).toBe(isRoomy);
+  expect(isRoomyAfter(running(captured), [web, app('api', '100m')])).toBe(isRoomy);
+});
+
+test('the room that an old pod gives up is none for its successor', () => {
+  const start = () => running(nodes(12, { cpu: '4' }), [app('web', '3800m', {}, 12)]);
+  const recreated = (cpu) => merged(app('web', cpu, {}, 12), { spec: { strategy: { type: 'Recreate' } } });
+  expect([isRoomyAfter(start(), [recreated('10m')]), isRoomyAfter(start(), [recreated('200m')])]).toEqual([
+    true,
+    false,
+  ]);
+});
+
+test('a pod that has gone again is not vouched for', () => {
+  const start = running(many);
+  const run = start.fork();
+  runActions(run, [{ type: 'create', manifest: pod('hook') }]);
+  expect(hasRoomToSpare(start, run)).toBe(true);
+  runActions(run, [{ type: 'delete', target: refTo('Pod', 'hook', 'default') }]);
+  expect(hasRoomToSpare(start, run)).toBe(false);
 });

@@ -240,6 +240,6 @@ export function checkRelease(
   const mayRace = (): boolean =>
     outcome === 'completed' &&
     assessment.availability.filter(({ workload }) => !isService(workload)).length > 1 &&
-    !hasRoomToSpare(run);
+    !hasRoomToSpare(outsetOf(start), run);
   return { ...withoutPrivateValues({ ...answer, summary }, manifests), mayRace };
 }

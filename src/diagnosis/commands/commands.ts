@@ -26,10 +26,13 @@ const NEEDS_HIDDEN_VALUE =
   'This fix needs a value that the source hides. Diagnose the cluster itself to get its commands.';
 
 function joined(parts: readonly Rendered[]): Required<Rendered> {
+  const lacksManifest = parts.some((part) => part.lacksManifest);
   return {
     steps: parts.flatMap(({ steps = [] }) => steps),
     undo: parts.toReversed().flatMap(({ undo = [] }) => undo),
-    manifests: parts.flatMap(({ manifests = [] }) => manifests),
+    // Some of a fix's edits without the others may do harm.
+    manifests: lacksManifest ? [] : parts.flatMap(({ manifests = [] }) => manifests),
+    lacksManifest,
     warnings: parts.flatMap(({ warnings = [] }) => warnings),
   };
 }

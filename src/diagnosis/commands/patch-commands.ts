@@ -140,6 +140,7 @@ export function renderPatch(
   const rolls = !/^Replica/.test(target.kind) && jsonAt(patch, 'spec', 'template') !== undefined;
   return {
     manifests,
+    lacksManifest: manifests.length === 0,
     warnings: rolls ? [`Replaces every pod of ${target.kind} ${target.name}, by its update strategy.`] : [],
   };
 }
@@ -166,5 +167,5 @@ export function renderRollback(script: Script, target: ObjectRef, revision: numb
 "metadata":<.spec.template.metadata>,"spec":<.spec.template.spec>}}}`;
   const template = patch.replaceAll('{', '{"{"}').replace(/<(.*?)>/g, '{$1}');
   undoByTemplate(script, target, 'strategic', template, '{.metadata.uid}{.spec.template}');
-  return {};
+  return { lacksManifest: true };
 }

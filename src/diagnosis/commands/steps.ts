@@ -7,6 +7,8 @@ export interface Rendered {
   readonly steps?: readonly Step[];
   readonly undo?: readonly Step[];
   readonly manifests?: readonly Json[];
+  /** It edits an object in a way that no manifest can show. */
+  readonly lacksManifest?: boolean;
   /** The reboots, evictions and data loss that come with the steps. */
   readonly warnings?: readonly string[];
 }

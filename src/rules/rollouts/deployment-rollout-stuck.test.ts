@@ -40,6 +40,19 @@ it('finds that scaling under Recreate in mid-rollout has stopped the controller'
   expect(fixTitled(finding, /back to 3 replicas/).proof.verdict).toBe('resolves');
 });
 
+it('pairs a rollback with scaling back, and gives no manifest for half of that', () => {
+  const cluster = web({});
+  setImage(cluster, 'Deployment', 'web', 'app:${TAG}');
+  settle(cluster);
+  patchSpec(cluster, 'Deployment', 'web', {
+    replicas: 2,
+    strategy: { type: 'Recreate', rollingUpdate: null },
+  });
+  settle(cluster);
+  const fix = fixTitled(findingsIn(cluster, rules)[0], /^Roll back.*and scale it back/);
+  expect([fix.proof.verdict, fix.manifests]).toEqual(['resolves', []]);
+});
+
 describe('stays quiet', () => {
   it('on a rollout that is merely under way', () => {
     expect(findingsIn(updated(web({}), 12_000), rules)).toEqual([]);

@@ -13,8 +13,8 @@ const FOUND_TYPES = new Set(['Directory', 'File', 'Socket', 'CharDevice', 'Block
 /** By type, what the kernel, the system or the kubelet puts on every Linux node. */
 const ON_EVERY_NODE: Readonly<Record<string, RegExp>> = {
   Directory:
-    /^(?:\/(?:proc|sys)(?:\/.*)?|\/(?:dev|run|tmp|etc|usr|opt|bin|lib)|\/(?:usr\/)?lib\/modules|\/var(?:\/(?:run|log(?:\/(?:pods|containers))?|lib(?:\/kubelet(?:\/(?:pods|plugins|plugins_registry|device-plugins|pod-resources))?)?))?)?$/,
-  File: /^\/(?:(?:proc|sys)\/.+|etc\/(?:machine-id|os-release|localtime|hosts|resolv\.conf|passwd|group))$/,
+    /^(?:\/sys(?:\/(?:fs(?:\/(?:cgroup|bpf))?|kernel|class|devices|module))?|\/(?:proc|proc\/sys(?:\/net|\/kernel)?|dev|run|tmp|etc|usr|opt|bin|lib)|\/(?:usr\/)?lib\/modules|\/var(?:\/(?:run|log(?:\/(?:pods|containers))?|lib(?:\/kubelet(?:\/(?:pods|plugins|plugins_registry|device-plugins|pod-resources))?)?))?)?$/,
+  File: /^\/etc\/(?:machine-id|os-release|localtime|hosts|resolv\.conf|passwd|group)$/,
   CharDevice: /^\/dev\/(?:kmsg|null|u?random)$/,
 };
 const LONGEST_HOSTNAME = 64;

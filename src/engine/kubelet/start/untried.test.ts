@@ -94,6 +94,7 @@ it.each([
   [hostPath('/var/log/'), null],
   [hostPath('/etc/localtime', 'File'), null],
   [hostPath('/var/log', 'File'), expect.stringContaining('(/var/log)')],
+  [hostPath('/proc/driver/nvidia'), expect.stringContaining('nvidia')],
   [hostPath('/var/log/app'), expect.stringContaining('(/var/log/app)')],
   [{ setHostnameAsFQDN: true, hostname: 'h'.repeat(63) }, null],
   [{ setHostnameAsFQDN: true, subdomain: 's'.repeat(34) }, null],
