@@ -3,13 +3,11 @@ import { demandOf } from '../engine/scheduler/demand.js';
 import type { NodeTable } from '../engine/scheduler/node-table.js';
 import { groupBy, sumOf } from '../kube/collections.js';
 import { allContainers, claimNames } from '../kube/pods.js';
-import { matchesSelector } from '../kube/selectors.js';
+import { HOSTNAME_LABEL, matchesSelector } from '../kube/selectors.js';
 import type { Pod, PodSpec } from '../kube/types.js';
 import { topOwnerOf } from '../snapshot/workloads.js';
 
 type Amounts = Map<string, number>;
-
-const HOSTNAME = 'kubernetes.io/hostname';
 
 function needsOf({ behaviour }: Cluster, pod: Pod): Amounts {
   return new Map([...demandOf(pod, behaviour).requests, ['pods', 1]]);
@@ -30,7 +28,7 @@ function mayClash(pod: Pod, others: readonly Pod[]): boolean {
     claimNames(pod).length > 0 ||
     allContainers(pod.spec).some(({ ports }) => ports?.some(({ hostPort }) => hostPort)) ||
     !!podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length ||
-    apart.some(({ topologyKey }) => topologyKey !== HOSTNAME) ||
+    apart.some(({ topologyKey }) => topologyKey !== HOSTNAME_LABEL) ||
     spread.length > 1 ||
     [...apart, ...spread].some(({ labelSelector }) =>
       others.some(({ metadata }) => matchesSelector(labelSelector, metadata.labels)),
