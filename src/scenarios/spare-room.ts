@@ -3,11 +3,10 @@ import { demandOf } from '../engine/scheduler/demand.js';
 import type { NodeTable } from '../engine/scheduler/node-table.js';
 import { groupBy, sumOf } from '../kube/collections.js';
 import { allContainers, claimNames } from '../kube/pods.js';
+import type { Amounts } from '../kube/requests.js';
 import { HOSTNAME_LABEL, matchesSelector } from '../kube/selectors.js';
 import type { Pod, PodSpec } from '../kube/types.js';
 import { topOwnerOf } from '../snapshot/workloads.js';
-
-type Amounts = Map<string, number>;
 
 function needsOf({ behaviour }: Cluster, pod: Pod): Amounts {
   return new Map([...demandOf(pod, behaviour).requests, ['pods', 1]]);
@@ -38,8 +37,7 @@ function mayClash(pod: Pod, others: readonly Pod[]): boolean {
 
 function usedOn(table: NodeTable, name: string, resource: string): number {
   const node = table.numberOf(name);
-  if (node === undefined) return 0;
-  return (resource === 'pods' ? table.podCounts : table.requested(resource))[node]!;
+  return node === undefined ? 0 : table.used(resource)[node]!;
 }
 
 /**

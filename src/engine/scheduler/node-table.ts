@@ -161,6 +161,11 @@ export class NodeTable {
     return this.column(this.requestedColumns, resource);
   }
 
+  /** As `requested`, where the resource `pods` counts them. */
+  used(resource: string): Float64Array {
+    return resource === 'pods' ? this.podCounts : this.requested(resource);
+  }
+
   /** As `requested`, with the scoring defaults for containers that name no request. */
   scored(resource: string): Float64Array {
     return this.column(this.scoredColumns, resource);

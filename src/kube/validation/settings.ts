@@ -21,7 +21,8 @@ import { TAINT_EFFECTS } from './placement.js';
 
 const HIGHEST_USER_PRIORITY = 1_000_000_000;
 const MAX_DATA_BYTES = 2 ** 20;
-const SECRET_KEYS = new Map([
+/** The API server stores no Secret of these types without these keys. */
+export const SECRET_KEYS = new Map([
   ['kubernetes.io/tls', ['tls.crt', 'tls.key']],
   ['kubernetes.io/dockerconfigjson', ['.dockerconfigjson']],
   ['kubernetes.io/dockercfg', ['.dockercfg']],

@@ -24,7 +24,7 @@ export function tightNodes({ store, scheduler: { table }, behaviour }: Cluster, 
     if (number === undefined) continue;
     for (const [resource, needed] of [...demandOf(pod, behaviour).requests, ['pods', 1] as const]) {
       const allocatable = table.allocatable(resource)[number]!;
-      const used = resource === 'pods' ? table.residents[number]!.length : table.requested(resource)[number]!;
+      const used = table.used(resource)[number]!;
       // A source that does not give the node's size shows none.
       if (needed === 0 || allocatable === 0 || allocatable - used >= needed) continue;
       tight.push({

@@ -2,13 +2,11 @@ import type { Cluster } from '../../engine/cluster.js';
 import { judgeEviction } from '../../engine/controllers/disruption/eviction.js';
 import { openerOf, wouldOpen } from '../../engine/controllers/disruption/opened-budgets.js';
 import { isOwnerless, migratesOnEviction } from '../../engine/controllers/drain/drain-plan.js';
-import { listAt, textAt } from '../../kube/json.js';
 import { nodePoolOf } from '../../kube/node-pools.js';
 import { isControlPlane } from '../../kube/nodes.js';
 import { isActive } from '../../kube/pods.js';
 import { describeRef, refOf } from '../../kube/reference.js';
 import type { KubeObject, Node, Pod } from '../../kube/types.js';
-import { wholeSpecOf } from '../../kube/view.js';
 import { listOf } from '../../kube/wording.js';
 import type { KeepCause, Keeper } from './capacity.js';
 import { movablePodsOn } from './planner.js';
@@ -43,12 +41,9 @@ function undisruptable(object: KubeObject): Keeper[] {
 
 /** As the cluster autoscaler counts them: host paths, and emptyDirs that are not in memory. */
 export function localVolumesOf(pod: Pod): string[] {
-  // The view leaves host paths out.
-  return listAt(wholeSpecOf(pod), 'volumes')
-    .filter((volume) =>
-      volume.emptyDir ? textAt(volume, 'emptyDir', 'medium') !== 'Memory' : volume.hostPath,
-    )
-    .flatMap((volume) => textAt(volume, 'name') ?? []);
+  return (pod.spec.volumes ?? [])
+    .filter(({ emptyDir, hostPath }) => (emptyDir ? emptyDir.medium !== 'Memory' : hostPath))
+    .map(({ name }) => name);
 }
 
 export function isSafeToEvict(pod: Pod): boolean {

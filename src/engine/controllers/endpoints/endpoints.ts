@@ -61,12 +61,8 @@ export function readyEndpoints(cluster: Cluster, service: Service, port?: Servic
   return selectedPods(cluster, service).filter((pod) => isReadyEndpoint(service, pod, port));
 }
 
-/** Stops at the first that passes, without making a list. */
-function someSelectedPod(cluster: Cluster, service: Service, test: (pod: Pod) => boolean): boolean {
-  for (const pod of cluster.observer(ServiceIndex).podsOf(service)) if (test(pod)) return true;
-  return false;
-}
-
 export function hasReadyEndpoint(cluster: Cluster, service: Service, port?: ServicePort): boolean {
-  return someSelectedPod(cluster, service, (pod) => isReadyEndpoint(service, pod, port));
+  for (const pod of cluster.observer(ServiceIndex).podsOf(service))
+    if (isReadyEndpoint(service, pod, port)) return true;
+  return false;
 }

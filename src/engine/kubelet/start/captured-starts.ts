@@ -39,9 +39,8 @@ function isRunningWell(pod: Pod): boolean {
 export function hasChangedSinceUse(
   pods: readonly Pod[],
   { kind, name, key }: ConfigReference,
-  resourceVersion: string | undefined,
+  resourceVersion: string,
 ): boolean {
-  if (resourceVersion === undefined) return false;
   return !pods.some(
     ({ metadata, spec, status }) =>
       (status.phase === 'Running' || status.phase === 'Succeeded') &&

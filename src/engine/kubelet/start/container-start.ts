@@ -8,6 +8,7 @@ import { allContainers, isActive } from '../../../kube/pods.js';
 import { describeRef, keyOf, nameKey, refOf, refTo } from '../../../kube/reference.js';
 import type { Container, ContainerState, Pod } from '../../../kube/types.js';
 import { topControllerOf } from '../../../snapshot/workloads.js';
+import { asCaptured } from '../../controllers/workload.js';
 import type { Cluster } from '../../core/cluster.js';
 import type { Change } from '../../core/store.js';
 import { Scheduler } from '../../scheduler/scheduler.js';
@@ -124,9 +125,7 @@ export function obstacleTo(subject: Subject): Wait | undefined {
   const { volumes } = pod.spec;
   const hasReferences = !!volumes?.length || !!container.env?.length || !!container.envFrom;
   // A pod that was already starting when it was captured is no part of the question, so it needs nothing of the source.
-  const captured = hasReferences ? cluster.snapshot.objects.current(pod) : undefined;
-  const isPlacedByRun =
-    hasReferences && !(captured?.spec.nodeName && captured.metadata.uid === pod.metadata.uid);
+  const isPlacedByRun = hasReferences && !asCaptured(cluster, pod)?.spec.nodeName;
   if (volumes?.length && mayAwaitVolumes(pod)) {
     const unmounted = volumeObstacle(cluster, kubelet.attachments, pod);
     if (unmounted) return waitFor(subject, unmounted);

@@ -3,6 +3,7 @@ import { isDaemonPod } from '../../../kube/pods.js';
 import { controllerOf } from '../../../kube/reference.js';
 import type { Pod } from '../../../kube/types.js';
 import { wholeSpecOf } from '../../../kube/view.js';
+import { asCaptured } from '../../controllers/workload.js';
 import type { Cluster } from '../../core/cluster.js';
 import { mayAwaitVolumes } from './captured-starts.js';
 
@@ -37,7 +38,8 @@ function shows(pod: Pod, path: string, type: string): boolean {
 }
 
 /** The host paths that must be there, and that no captured pod shows on its node. A DaemonSet's pod may learn from any node. */
-export function unseenHostPathsOf({ snapshot: { objects } }: Cluster, pod: Pod): string[] {
+export function unseenHostPathsOf(cluster: Cluster, pod: Pod): string[] {
+  const { objects } = cluster.snapshot;
   const paths: string[] = [];
   for (const { hostPath } of pod.spec.volumes ?? []) {
     if (!hostPath?.path || !hostPath.type || !FOUND_TYPES.has(hostPath.type)) continue;
@@ -45,8 +47,7 @@ export function unseenHostPathsOf({ snapshot: { objects } }: Cluster, pod: Pod):
     const isShown = (other: Pod): boolean => shows(other, path, type);
     if (ON_EVERY_NODE[type]?.test(path) || objects.podsOn(pod.spec.nodeName!).some(isShown)) continue;
     // One that was already starting when it was captured is no part of the question.
-    const captured = objects.current(pod);
-    if (captured?.spec.nodeName && captured.metadata.uid === pod.metadata.uid) break;
+    if (asCaptured(cluster, pod)?.spec.nodeName) break;
     if (!isDaemonPod(pod) || !objects.listIn('Pod', pod.metadata.namespace).some(isShown))
       paths.push(hostPath.path);
   }

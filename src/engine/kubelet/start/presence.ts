@@ -102,10 +102,10 @@ function keyPresence(cluster: Cluster, reference: ConfigReference, object: Confi
   const isRewritten = given.length > 0 && captured !== object;
   if (isRewritten && !given.some((each) => lacked.has(configId(reference, each))))
     return { is: 'keys-unlisted' };
-  const isProven =
-    used.has(id) &&
-    !hasChangedSinceUse(objects.listIn('Pod', namespace), reference, captured?.metadata.resourceVersion);
-  return isProven ? THERE : { is: 'keys-unlisted' };
+  const version = captured?.metadata.resourceVersion;
+  const hasChanged =
+    version !== undefined && hasChangedSinceUse(objects.listIn('Pod', namespace), reference, version);
+  return used.has(id) && !hasChanged ? THERE : { is: 'keys-unlisted' };
 }
 
 function lookUp(cluster: Cluster, reference: ConfigReference, namespace: string | undefined): Presence {

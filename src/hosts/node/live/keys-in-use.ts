@@ -4,20 +4,13 @@ import { groupBy } from '../../../kube/collections.js';
 import { configReferences, type ConfigKind } from '../../../kube/config-references.js';
 import { jsonAt, listAt, textAt, type Json } from '../../../kube/json.js';
 import type { Pod } from '../../../kube/types.js';
+import { SECRET_KEYS } from '../../../kube/validation/settings.js';
 import type { NotChecked } from '../../../snapshot/snapshot.js';
 import { explain, type ReadOnlyClient } from './client.js';
 import { AS_TABLE, failureOf, jsonOf, NO_OBJECTS, type Row } from './lists.js';
 
 const AS_METADATA = 'application/json;as=PartialObjectMetadata;v=v1;g=meta.k8s.io';
 const GETS_AT_ONCE = 3;
-
-/** The API server stores no Secret of these types without these keys. */
-const KEYS_BY_TYPE = new Map([
-  ['kubernetes.io/tls', ['tls.crt', 'tls.key']],
-  ['kubernetes.io/dockerconfigjson', ['.dockerconfigjson']],
-  ['kubernetes.io/dockercfg', ['.dockercfg']],
-  ['kubernetes.io/ssh-auth', ['ssh-privatekey']],
-]);
 
 function managesKey(object: Json | undefined, key: string): boolean {
   return listAt(object, 'metadata', 'managedFields').some((entry) =>
@@ -44,14 +37,15 @@ export class KeysInUse {
     const changed = new Map<string, string>();
     const look = async ({ name, type = '' }: Row): Promise<void> => {
       const byKey = new Map(references.get(name)?.map((each) => [each.key!, each]));
-      const used = [...byKey.values()].filter(({ key }) => !KEYS_BY_TYPE.get(type)?.includes(key!));
+      const used = [...byKey.values()].filter(({ key }) => !SECRET_KEYS.get(type)?.includes(key!));
       if (used.length === 0 || name === 'kube-root-ca.crt') return;
       const url = `${path}/${encodeURIComponent(name)}`;
       const version = textAt(await this.get(`${url}?${NO_OBJECTS}`, AS_TABLE), 'metadata', 'resourceVersion');
+      if (version === undefined) return;
       const doubted = used.filter((each) => hasChangedSinceUse(pods, each, version));
       if (doubted.length === 0) return;
       const metadata = kind === 'ConfigMap' ? await this.get(url, AS_METADATA) : undefined;
-      if (!doubted.every(({ key }) => managesKey(metadata, key!))) changed.set(name, version!);
+      if (!doubted.every(({ key }) => managesKey(metadata, key!))) changed.set(name, version);
     };
     await pMap(rows, look, { concurrency: GETS_AT_ONCE });
     return changed;
